@@ -9,6 +9,7 @@ from kernlark.toolchain.recorder import Recorder
 
 JOB_FILE = "job.json"
 RESULT_FILE = "result.json"
+MODES = ("train", "eval")
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,7 @@ class Job:
     arch: str
     tools: Recorder
     alone: bool = False
+    mode: str = "train"
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from kernlark.capture.device.compiler import DeviceCompiler
 from kernlark.capture.device.kernel import Kernel
 from kernlark.capture.diagnostics import input_error, one_line
 from kernlark.capture.lines import locate_launch
-from kernlark.capture.protocol import JOB_FILE, RESULT_FILE, Failure, Job, Recording, Result
+from kernlark.capture.protocol import JOB_FILE, MODES, RESULT_FILE, Failure, Job, Recording, Result
 from kernlark.capture.serialize import from_json, to_json
 from kernlark.capture.source import Source
 from kernlark.capture.trace import Event, KernelLaunch, PtxModule, Trace
@@ -54,29 +54,35 @@ main()
 """
 
 
-def capture_reference(problem: Source, deadline: Deadline) -> Trace:
-    """The trace of the problem's `Model`."""
-    return _capture(problem, None, "sm_80", deadline)
+def capture_reference(problem: Source, deadline: Deadline, mode: str = "train") -> Trace:
+    """The trace of the problem's `Model`. In the mode `eval`, a model's `eval()` is called first."""
+    return _capture(problem, None, "sm_80", deadline, mode)
 
 
-def capture_solution(problem: Source, solution: Source, arch: str, deadline: Deadline) -> Trace:
+def capture_solution(
+    problem: Source, solution: Source, arch: str, deadline: Deadline, mode: str = "train"
+) -> Trace:
     """The trace of the solution's `ModelNew` on the problem's inputs, with the PTX of its kernels."""
-    return _capture(problem, solution, arch, deadline)
+    return _capture(problem, solution, arch, deadline, mode)
 
 
-def capture_alone(problem: Source, solution: Source, arch: str, deadline: Deadline) -> Trace:
+def capture_alone(
+    problem: Source, solution: Source, arch: str, deadline: Deadline, mode: str = "train"
+) -> Trace:
     """As `capture_solution`, but `problem` need only define `get_inputs`, and may be `solution` itself."""
-    return _capture(problem, solution, arch, deadline, alone=True)
+    return _capture(problem, solution, arch, deadline, mode, alone=True)
 
 
 def _capture(
-    problem: Source, solution: Source | None, arch: str, deadline: Deadline, alone: bool = False
+    problem: Source, solution: Source | None, arch: str, deadline: Deadline, mode: str, alone: bool = False
 ) -> Trace:
     if arch not in DEVICES:
         raise InputError(f"unknown architecture {arch!r}: choose one of {', '.join(DEVICES)}")
+    if mode not in MODES:
+        raise InputError(f"unknown mode {mode!r}: choose one of {', '.join(MODES)}")
     for source in filter(None, (problem, solution)):
         _check_python(source)
-    job = Job(problem, solution, arch, recorder.install(), alone)
+    job = Job(problem, solution, arch, recorder.install(), alone, mode)
     recording = _record(job, deadline)
     trace = _add_ptx(recording, job, deadline)
     return dataclasses.replace(trace, warnings=sandbox.warnings())

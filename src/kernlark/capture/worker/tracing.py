@@ -76,6 +76,8 @@ class Tracer:
             inherited.pop("ModelNew", None)
             model_class = self._lookup(self._run_file(solution, _SOLUTION, inherited), "ModelNew", solution)
         model = self._construct(model_class, settings.arguments, solution or problem)
+        if job.mode == "eval":
+            model.eval()
         parameters, buffers = self._name(model.named_parameters()), self._name(model.named_buffers())
         constructor_events = settings.events + self._take_events()
 
