@@ -11,7 +11,7 @@ from contextlib import suppress
 
 from kernlark import api
 from kernlark.cli import tools
-from kernlark.cli.arguments import parse
+from kernlark.cli.arguments import parse, verify_keywords
 from kernlark.errors import InputError
 from kernlark.report.result import Finding, Result, Verdict
 from kernlark.report.text import render
@@ -74,11 +74,10 @@ def _decide(options: Namespace) -> Result:
     return api.verify(
         options.problem,
         options.solution,
-        arith=options.arith,
-        arch=options.arch,
         out=options.out,
         timeout=options.timeout,
         progress=progress,
+        **verify_keywords(options),
     )
 
 

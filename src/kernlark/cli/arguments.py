@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from kernlark import __version__
 from kernlark.api import DEFAULT_ARCH, DEFAULT_TIMEOUT
@@ -15,6 +15,17 @@ _EXIT_CODES = "exit codes: 0 verified, 1 refuted, 2 error in the input or the se
 class _Parser(ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message} (see {self.prog} --help)")
+
+
+def add_verify_options(parser: ArgumentParser) -> None:
+    """The options that say what to prove, which `verify` and `batch` share."""
+    parser.add_argument("--arith", choices=["exact", "float32"], default="exact", help="default: %(default)s")
+    parser.add_argument("--arch", default=DEFAULT_ARCH, help="the GPU to compile for (default: %(default)s)")
+
+
+def verify_keywords(options: Namespace) -> dict[str, Any]:
+    """Those options as keywords of `kernlark.verify`. The values are plain JSON data."""
+    return {"arith": options.arith, "arch": options.arch}
 
 
 def parse(arguments: Sequence[str]) -> Namespace:
@@ -36,8 +47,7 @@ def parse(arguments: Sequence[str]) -> Namespace:
     verify = command("verify", "prove that a solution's ModelNew equals a problem's Model", _EXIT_CODES)
     verify.add_argument("problem", type=Path, help="defines Model, get_inputs and get_init_inputs")
     verify.add_argument("solution", type=Path, help="defines ModelNew")
-    verify.add_argument("--arith", choices=["exact", "float32"], default="exact", help="default: %(default)s")
-    verify.add_argument("--arch", default=DEFAULT_ARCH, help="the GPU to compile for (default: %(default)s)")
+    add_verify_options(verify)
     verify.add_argument("--out", type=Path, metavar="DIR", help="write a certificate, or repro.py, here")
 
     safety = command("safety", "prove only that a solution has no race or other fault", _EXIT_CODES)
