@@ -3,6 +3,7 @@
 from kernlark.errors import Location, OpenObligationError
 from kernlark.lang.task import Translation
 from kernlark.prove.duties import Cause, Duty, GoalDuty
+from kernlark.prove.plan import StepPlan
 
 _CLAIMS = {
     Cause.PLAN: "the kernel's structure was followed",
@@ -23,10 +24,16 @@ _CLAIMS = {
 
 
 class FailedGoalError(OpenObligationError):
-    """`values` are variables at which the goal is false, if the search found any."""
+    """`plans` left the goal. `values` are variables at which it is false, if the search found any."""
 
-    def __init__(self, translation: Translation, duty: GoalDuty, values: tuple[int, ...] | None) -> None:
-        self.duty, self.values = duty, values
+    def __init__(
+        self,
+        translation: Translation,
+        plans: tuple[StepPlan, ...],
+        duty: GoalDuty,
+        values: tuple[int, ...] | None,
+    ) -> None:
+        self.plans, self.duty, self.values = plans, duty, values
         super().__init__(f"could not show that {_claim(translation, duty)}", *locations(translation, duty))
 
 

@@ -60,9 +60,9 @@ def reduce(translation: Translation, deadline: Deadline, progress: Callable[[str
         try:
             certificates[duty.goal] = prove(duty.goal, deadline)
         except CounterexampleError as counterexample:
-            raise FailedGoalError(translation, duty, counterexample.values) from None
+            raise FailedGoalError(translation, plans, duty, counterexample.values) from None
         except NoProofError:
-            raise FailedGoalError(translation, duty, None) from None
+            raise FailedGoalError(translation, plans, duty, None) from None
     equations = [duty for duty in duties if isinstance(duty, EquationDuty)]
     dataflow = Dataflow(
         tuple(duty.equation for duty in equations),
