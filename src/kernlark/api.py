@@ -41,11 +41,7 @@ def verify(
     """
     run = Recorder(arith, timeout, progress)
     try:
-        _require_timeout(timeout)
-        if arith not in ("exact", "float32"):
-            raise InputError(f"the arithmetic must be exact or float32, not {arith}")
-        if not re.fullmatch(r"sm_\d{2,3}[af]?", arch):
-            raise InputError(f"the architecture must be like sm_80, not {arch}")
+        require_options(timeout=timeout, arith=arith, arch=arch)
         sources = _load(problem, solution)
         if out is not None:
             require_replaceable(Path(out))
@@ -110,6 +106,15 @@ def check(
         return run.verified()
     except Exception as error:
         return run.stopped(error)
+
+
+def require_options(*, timeout: float, arith: str, arch: str) -> None:
+    """Raises InputError unless these keywords of `verify` are valid, whatever the sources."""
+    _require_timeout(timeout)
+    if arith not in ("exact", "float32"):
+        raise InputError(f"the arithmetic must be exact or float32, not {arith}")
+    if not re.fullmatch(r"sm_\d{2,3}[af]?", arch):
+        raise InputError(f"the architecture must be like sm_80, not {arch}")
 
 
 def _require_timeout(timeout: float) -> None:

@@ -45,3 +45,9 @@ class OutOfTimeError(UndecidedError):
     """The time allowed for the run is spent."""
 
     kind = "timeout"
+
+
+class OutOfMemoryError(UndecidedError):
+    """The run's processes together hold more memory than is allowed."""
+
+    kind = "memory"

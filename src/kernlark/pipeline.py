@@ -4,7 +4,6 @@ This is the one trusted module that calls the prover. It takes from it only text
 """
 
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from kernlark.capture import Source, Trace, capture_alone, capture_reference, capture_solution
@@ -17,7 +16,7 @@ from kernlark.lang.task import LaunchStep, Translation
 from kernlark.report.recorder import Recorder
 from kernlark.report.result import Finding, RefutedError, SourceLine
 from kernlark.toolchain import lean, sandbox
-from kernlark.toolchain.components import COMPONENTS
+from kernlark.toolchain.components import COMPONENTS, install
 from kernlark.toolchain.replay import install_replay
 from kernlark.translate import InvalidLaunchError, OutputMismatchError, translate, translate_alone
 from kernlark.translate.defined import check_defined
@@ -68,9 +67,7 @@ def capture_for_safety(problem: Source, solution: Source, arch: str, run: Record
 def _start_capture(problem: Source, solution: Source, run: Recorder) -> None:
     run.sources = (problem, solution)
     with run.off_the_clock():
-        for component in COMPONENTS:
-            with suppress(*(() if component.required else (InputError,))):
-                component.install()
+        install(COMPONENTS)
     run.start("capture")
 
 

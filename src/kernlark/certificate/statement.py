@@ -34,15 +34,15 @@ def _definitions(translation: Translation, readings: Sequence[Reading]) -> Itera
         if isinstance(step, LaunchStep):
             code, *geometry = step.launch.children()
             name = f"Statement.code{number}"
-            yield _list(name, "Instruction", code, map(_instruction_note, notes.instructions))
+            yield list_definition(name, "Instruction", code, map(_instruction_note, notes.instructions))
             steps.append(Apply(step.lean, (Apply(step.launch.lean, (Name(name), *geometry)),)))
         else:
             steps.append(step)
-    yield _list("Statement.buffers", "Buffer", task.buffers, map(_tensor_note, translation.buffers))
-    yield _list("Statement.steps", "Step", steps, map(_step_note, translation.steps))
+    yield list_definition("Statement.buffers", "Buffer", task.buffers, map(_tensor_note, translation.buffers))
+    yield list_definition("Statement.steps", "Step", steps, map(_step_note, translation.steps))
     operations = map(_step_note, translation.reference)
-    yield _list("Statement.reference", "Term", task.reference, operations, first=task.input_count)
-    yield _list("Statement.results", "Result", task.results, map(_tensor_note, translation.results))
+    yield list_definition("Statement.reference", "Term", task.reference, operations, first=task.input_count)
+    yield list_definition("Statement.results", "Result", task.results, map(_tensor_note, translation.results))
     parts = (
         Name("Statement.buffers"),
         task.input_count,
@@ -51,10 +51,14 @@ def _definitions(translation: Translation, readings: Sequence[Reading]) -> Itera
         Name("Statement.results"),
     )
     yield f"noncomputable def task : Task :=\n  {to_lean(Apply(task.lean, parts))}\n"
-    yield _list("readings", "Reading", readings, (f"read as {reading.value}" for reading in readings))
+    yield list_definition(
+        "readings", "Reading", readings, (f"read as {reading.value}" for reading in readings)
+    )
 
 
-def _list(name: str, type_name: str, items: Sequence[Node], notes: Iterable[str], first: int = 0) -> str:
+def list_definition(
+    name: str, type_name: str, items: Sequence[Node], notes: Iterable[str], first: int = 0
+) -> str:
     """A list with one numbered and explained item to a line.
 
     It is a chain of `::`, since Lean turns a long list in brackets into nested `let`s.

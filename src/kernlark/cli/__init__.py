@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from kernlark import api
-from kernlark.cli import tools
+from kernlark.cli import batch, tools
 from kernlark.cli.arguments import parse, verify_keywords
 from kernlark.errors import InputError
 from kernlark.report.result import Finding, Result, Verdict
@@ -44,9 +44,18 @@ def run(arguments: Sequence[str]) -> int:
         return tools.setup()
     if options.command == "doctor":
         return tools.doctor()
+    if options.command == "batch":
+        return _batch(options)
     if options.command == "conformance":
         return _conformance(options)
     return _show(_decide(options), options.json)
+
+
+def _batch(options: Namespace) -> int:
+    try:
+        return batch.run(options, verify_keywords(options))
+    except InputError as error:
+        return _show(Result(Verdict.ERROR, (Finding("input", str(error)),)), options.json)
 
 
 def _conformance(options: Namespace) -> int:

@@ -7,6 +7,7 @@ from typing import Any, NoReturn
 
 from kernlark import __version__
 from kernlark.api import DEFAULT_ARCH, DEFAULT_TIMEOUT
+from kernlark.cli import batch
 from kernlark.errors import InputError
 
 _EXIT_CODES = "exit codes: 0 verified, 1 refuted, 2 error in the input or the set-up, 3 unknown"
@@ -69,6 +70,8 @@ def parse(arguments: Sequence[str]) -> Namespace:
             metavar="SECONDS",
             help="give up after this long, not counting installation (default: %(default)g)",
         )
+
+    add_verify_options(batch.add_parser(commands))
 
     conformance = command("conformance", "test the instruction semantics against the CPU, and a GPU if any")
     conformance.add_argument("--only", nargs="+", default=[], metavar="OPCODE", help="such as cvt or add.f32")

@@ -11,17 +11,7 @@ from kernlark.errors import InputError, UndecidedError
 from kernlark.report.result import Verdict
 from kernlark.toolchain import lean
 from kernlark.toolchain.cache import cache_dir
-from kernlark.toolchain.components import COMPONENTS, Component
-from kernlark.toolchain.replay import find_replay, install_replay
-
-_ALL = (
-    *COMPONENTS,
-    Component(f"lean {lean.LEAN_VERSION}", "checks proofs", lean.find_lean, lean.lean_prefix),
-    Component(
-        "lean library", "the machine, the logic and the checkers", lean.find_library, lean.install_library
-    ),
-    Component("replay program", "replays counterexamples", find_replay, install_replay),
-)
+from kernlark.toolchain.components import ALL_COMPONENTS, Component
 
 
 def setup() -> int:
@@ -37,7 +27,7 @@ def doctor() -> int:
 
 def _survey(locate: Callable[[Component], Path | None]) -> int:
     ready = True
-    for component in _ALL:
+    for component in ALL_COMPONENTS:
         advice = f"{component.description}; kernlark setup installs it"
         found = _row(component.name, partial(locate, component), advice)
         ready &= found or not component.required

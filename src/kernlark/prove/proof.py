@@ -1,12 +1,13 @@
 """Finishes a reduction, with stage 3 or for safety alone, and writes the proof as one Lean file."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+from kernlark.certificate.statement import list_definition
 from kernlark.deadline import Deadline
 from kernlark.lang.reading import Reading
-from kernlark.lang.syntax import Node, comment, to_lean
+from kernlark.lang.syntax import Node
 from kernlark.lang.task import Translation
 from kernlark.prove.dataflow import LeanText
 from kernlark.prove.equivalence import prove_equivalence
@@ -61,27 +62,16 @@ def lean_file(*parts: LeanText) -> str:
 
 def reduction_text(translation: Translation, reduction: Reduction) -> LeanText:
     dataflow = reduction.dataflow
-    plans = [(notes.name, plan) for notes, plan in zip(translation.steps, reduction.plans, strict=True)]
-    equations = [
-        (str(at or ""), equation) for at, equation in zip(dataflow.locations, dataflow.equations, strict=True)
-    ]
-    certificates = [
-        (f"{duty.cause.value} {list(duty.about)}", certificate)
-        for duty, certificate in zip(reduction.goals, reduction.certificates, strict=True)
-    ]
+    places = (str(at or "") for at in dataflow.locations)
+    purposes = (f"{duty.cause.value} {list(duty.about)}" for duty in reduction.goals)
     declarations = (
-        _list("plans", "StepPlan", plans),
-        _list("equations", "Equation", equations),
-        _list("certificates", "Index.Cert", certificates),
+        list_definition("plans", "StepPlan", reduction.plans, (notes.name for notes in translation.steps)),
+        list_definition("equations", "Equation", dataflow.equations, places),
+        list_definition("certificates", "Index.Cert", reduction.certificates, purposes),
         "theorem reduction : task.ReducesTo equations :=\n"
         "  Task.reducesTo_of_check plans certificates (by decide +kernel)",
     )
     return LeanText(("Kernlark.Check.Program",), declarations)
-
-
-def _list(name: str, type_name: str, items: Sequence[tuple[str, Node]]) -> str:
-    lines = [f"  {to_lean(item)} :: {comment(note)}" for note, item in items]
-    return "\n".join([f"def {name} : List {type_name} :=", *lines, "  []"])
 
 
 def _nodes(tree: object) -> Iterator[object]:

@@ -19,7 +19,7 @@ def render(result: Result) -> str:
         blocks = [block for finding in result.findings for block in _finding(result.verdict, finding)]
     if result.verdict is not Verdict.ERROR:
         blocks.append(list(_details(result)))
-    return "\n\n".join("\n".join(_printable(line) for line in block) for block in blocks if block)
+    return "\n\n".join("\n".join(printable(line) for line in block) for block in blocks if block)
 
 
 def _finding(verdict: Verdict, finding: Finding) -> list[list[str]]:
@@ -64,6 +64,6 @@ def _shape(tensor: Tensor) -> str:
     return f"{tensor.name} {_SHORT_DTYPES.get(tensor.dtype, tensor.dtype)}{list(tensor.shape)}"
 
 
-def _printable(line: str) -> str:
+def printable(line: str) -> str:
     """A stranger's text must not move the cursor, or start a line of its own."""
     return "".join(character if character.isprintable() else " " for character in line).rstrip()

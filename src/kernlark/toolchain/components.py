@@ -1,10 +1,13 @@
-"""The parts of the capture toolchain, for `kernlark setup` and `kernlark doctor`."""
+"""The parts of the toolchain: `COMPONENTS` for capture, and `ALL_COMPONENTS` for a whole run."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from kernlark.toolchain import clang, nvcc, recorder, sandbox
+from kernlark.errors import InputError
+from kernlark.toolchain import clang, lean, nvcc, recorder, sandbox
+from kernlark.toolchain.replay import find_replay, install_replay
 
 
 @dataclass(frozen=True)
@@ -54,3 +57,18 @@ COMPONENTS = (
         lambda: Path(recorder.install().folder),
     ),
 )
+
+ALL_COMPONENTS = (
+    *COMPONENTS,
+    Component(f"lean {lean.LEAN_VERSION}", "checks proofs", lean.find_lean, lean.lean_prefix),
+    Component(
+        "lean library", "the machine, the logic and the checkers", lean.find_library, lean.install_library
+    ),
+    Component("replay program", "replays counterexamples", find_replay, install_replay),
+)
+
+
+def install(components: Iterable[Component]) -> None:
+    for component in components:
+        with suppress(*(() if component.required else (InputError,))):
+            component.install()
