@@ -145,7 +145,7 @@ def test_no_process_outlives_the_batch(stop):
 def test_a_real_solution_is_verified_with_its_certificate(capsys):
     cases = Path(__file__).parents[1] / "end_to_end" / "cases" / "relu"
     entries = [
-        {"id": "../relu", "problem": str(cases / "problem.py"), "solution": str(cases / "elementwise_a.py")},
+        {"id": "../relu", "problem": str(cases / "problem.py"), "solution": str(cases / "elementwise_b.py")},
         {"problem": "my cases/problem.py", "solution": "my cases/a.py"},
     ]
     write({"list": "\n".join(map(json.dumps, entries))})
