@@ -19,7 +19,7 @@ def defines (position : Nat) : Bool :=
   | .read array indices =>
     setting.firstKernelArray.ble array &&
       match setting.definition array with
-      | .missing => false
+      | .missing | .ghost _ => false
       | .plain own => own.beq position && Ix.allSame indices (Ix.vars 0 variables)
       | .carried first next counting =>
         let depth := (setting.equation first).variables

@@ -108,6 +108,16 @@ def Formula.needs (number : Nat) : Formula → Bool
   | unary _ a => a.needs number
   | binary _ a b | select _ a b _ _ => a.needs number || b.needs number
 
+/-- The formula is undefined unless this atom is finite, because it needs the atom minus itself. -/
+def Formula.needsFinite (number : Nat) : Formula → Bool
+  | atom _ | constant .. => false
+  | unary _ a => a.needsFinite number
+  | binary op a b =>
+    (match op, a, b with
+      | .sub, atom one, atom other => one.beq number && other.beq number
+      | _, _, _ => false) || a.needsFinite number || b.needsFinite number
+  | select _ a b _ _ => a.needsFinite number || b.needsFinite number
+
 def Formula.toTerm (atoms : List Term) : Formula → Term
   | atom number => atoms.getD number .undefined
   | constant format bits .. => .literal format bits
@@ -163,6 +173,22 @@ theorem Formula.eval_of_needs {number : Nat} (needed : formula.needs number)
   case unary ih => simp [ih needed]
   case binary left right => rcases needed with needed | needed <;> simp [*]
   case select left right _ _ => rcases needed with needed | needed <;> simp [*, Comparison.select]
+
+theorem Formula.eval_of_needsFinite {number : Nat} (needed : formula.needsFinite number)
+    (notFinite : ∀ x, (terms.getD number .undefined).eval (exact K readings) arrays env ≠ some (.finite x)) :
+    (formula.toTerm terms).eval (exact K readings) arrays env = none := by
+  induction formula <;> simp only [needsFinite, toTerm, Bool.or_eq_true] at needed ⊢
+  case atom | constant => cases needed
+  case unary ih => simp [ih needed]
+  case select left right _ _ => rcases needed with needed | needed <;> simp [left, right, needed, Comparison.select]
+  case binary left right =>
+    rcases needed with (needed | needed) | needed
+    · split at needed <;> simp only [Bool.and_eq_true, Nat.beq_eq, reduceCtorEq] at needed
+      simp only [needed, toTerm, Term.exact_binary]
+      generalize (terms.getD number .undefined).eval (exact K readings) arrays env = value at notFinite
+      rcases value with _ | x | _ | _ <;> first | rfl | exact absurd rfl (notFinite x)
+    · simp [left needed]
+    · simp [right needed]
 
 variable (values : ∀ number < terms.length,
   (terms.getD number .undefined).eval (exact K readings) arrays env = some (.finite (atoms number)))

@@ -30,31 +30,35 @@ def Identity.Valid (identity : Identity) : Prop :=
     (identity.left.staysFinite → identity.left.Safe atoms) →
     identity.left.Safe atoms ∧ identity.right.Safe atoms ∧ identity.left.value atoms = identity.right.value atoms
 
-/-- The atoms are finite and have their signs, and `left` needs each that may be undefined. -/
-def Identity.appliesTo (readings : List Reading) (inputCount : Nat) (terms : List Term) (identity : Identity) : Bool :=
+/-- The atoms have their signs, and `left` is undefined unless they are all numbers. -/
+def Identity.appliesTo (readings : List Reading) (traits : Term → Traits) (terms : List Term)
+    (identity : Identity) : Bool :=
   identity.signs.length.beq terms.length
     && identity.left.wellFormed readings terms.length && identity.right.wellFormed readings terms.length
     && (List.range terms.length).all fun number =>
-      let traits := traitsOf readings inputCount (terms.getD number .undefined)
-      traits.finite && (identity.signs.getD number .any).follows traits
-        && (identity.left.needs number || traits.defined)
+      let traits := traits (terms.getD number .undefined)
+      (identity.signs.getD number .any).follows traits
+        && (identity.left.needsFinite number || traits.finite && (identity.left.needs number || traits.defined))
 
-theorem Identity.refines {identity : Identity} (valid : identity.Valid) {readings inputCount terms}
-    (applies : identity.appliesTo readings inputCount terms) {arrays : Arrays (Extended K)}
-    (finite : ∀ array < inputCount, ∀ indices, ∃ x, arrays array indices = some (.finite x)) (env : List Int) :
+theorem Identity.refines {identity : Identity} (valid : identity.Valid) {readings known terms}
+    (applies : identity.appliesTo readings known terms) {arrays : Arrays (Extended K)}
+    {env : List Int} (described : ∀ term, (known term).Describe (term.eval (exact K readings) arrays env)) :
     (identity.left.toTerm terms).eval (exact K readings) arrays env
       ⊑ (identity.right.toTerm terms).eval (exact K readings) arrays env := by
   intro result defined
   simp only [appliesTo, Bool.and_eq_true, List.all_eq_true, List.mem_range, Bool.or_eq_true, Nat.beq_eq] at applies
   obtain ⟨⟨⟨count, leftFormed⟩, rightFormed⟩, each⟩ := applies
-  have traits number := traitsOf_describe readings finite (terms.getD number .undefined) env
+  have traits number := described (terms.getD number .undefined)
   let atoms (number : Nat) : K := match (terms.getD number .undefined).eval (exact K readings) arrays env with
     | some (.finite x) => x
     | _ => 0
   have values : ∀ number < terms.length,
       (terms.getD number .undefined).eval (exact K readings) arrays env = some (.finite (atoms number)) := by
     intro number inRange
-    obtain ⟨⟨isFinite, _⟩, total⟩ := each number inRange
+    obtain ⟨_, needed | ⟨isFinite, total⟩⟩ := each number inRange
+    · refine Classical.byContradiction fun differs => ?_
+      rw [Formula.eval_of_needsFinite needed fun x value => differs (by simp only [atoms, value])] at defined
+      cases defined
     obtain undefined | ⟨x, value⟩ := (traits number).finite isFinite
     · rcases total with needed | total
       · rw [Formula.eval_of_needs needed undefined] at defined; cases defined
@@ -64,7 +68,7 @@ theorem Identity.refines {identity : Identity} (valid : identity.Valid) {reading
   have signs number : (identity.signs.getD number .any).Holds (atoms number) := by
     by_cases inRange : number < terms.length
     · have known := traits number
-      have follows := (each number inRange).1.2
+      have follows := (each number inRange).1
       rw [values number inRange] at known
       cases sign : identity.signs.getD number .any <;> rw [sign] at follows
       · trivial

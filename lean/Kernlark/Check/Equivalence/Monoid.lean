@@ -1,15 +1,17 @@
 import Kernlark.Check.Equivalence.Setting
+import Kernlark.Math.Product
 
-/-! # Terms built from an associative and commutative operation: `add`, `max` or `min` -/
+/-! # Terms built from an associative and commutative operation: `add`, `mul`, `max` or `min` -/
 namespace Kernlark.Equivalence
 
 def isMonoid : Binary → Bool
-  | .add | .max | .min => true
+  | .add | .mul | .max | .min => true
   | _ => false
 
 def unitBits : Binary → Nat
   | .max => 0xFF800000
   | .min => 0x7F800000
+  | .mul => 0x3F800000
   | _ => 0
 
 def unitOf (op : Binary) : Term := .literal .f32 (unitBits op)
@@ -21,6 +23,7 @@ variable {K : Type} [ExpField K] {setting : Setting} {arrays : Arrays (Extended 
 def unitValue : Binary → Scalar K
   | .max => some .negInf
   | .min => some .posInf
+  | .mul => some (.finite 1)
   | _ => some (.finite 0)
 
 set_option hygiene false in
@@ -31,6 +34,7 @@ theorem Setting.Models.eval_unit (models : setting.Models arrays) (op : Binary) 
     ⟦unitOf op⟧env = unitValue op := by
   cases op
   case max | min => rfl
+  case mul => simp [unitOf, unitBits, unitValue, models.one, Extended.ofLiteral, ExpField.ofRat_one]
   all_goals simp [unitOf, unitBits, unitValue, models.zero, Extended.ofLiteral, ExpField.ofRat_zero]
 
 theorem Setting.Models.eval_one (models : setting.Models arrays) (env : List Int) :
@@ -40,6 +44,7 @@ theorem Setting.Models.eval_one (models : setting.Models arrays) (env : List Int
 theorem monoid_of (monoid : isMonoid op) : IsCommMonoid op.apply (unitValue op : Scalar K) := by
   cases op <;> cases monoid
   · exact add_monoid
+  · exact mul_monoid
   · exact min_monoid
   · exact max_monoid
 

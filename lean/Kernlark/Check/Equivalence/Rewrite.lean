@@ -74,7 +74,7 @@ noncomputable def Rewrite.run : Rewrite → (upwards : Bool) → Scope → Term 
         ((bif upwards then right else left).instantiate scope.depth values)
   | identity claim _ atoms, upwards, _, term =>
     provided (upwards && term.same (claim.left.toTerm atoms)
-      && claim.appliesTo setting.readings setting.task.inputCount atoms) (claim.right.toTerm atoms)
+      && claim.appliesTo setting.readings setting.traits atoms) (claim.right.toTerm atoms)
 
 variable {K : Type} [ExpField K] {setting : Setting} {arrays : Arrays (Extended K)}
 
@@ -167,7 +167,7 @@ theorem Rewrite.sound (models : setting.Models arrays) {lemmas : List setting.Le
   case identity valid _ =>
     simp only [provided_eq_some, Bool.and_eq_true, Term.same_iff] at ran
     obtain ⟨⟨⟨rfl, rfl⟩, applies⟩, rfl⟩ := ran
-    exact Identity.refines valid applies models.finite env
+    exact Identity.refines valid applies (models.traits · env)
 
 noncomputable def Setting.checks (setting : Setting) (lemmas : List setting.Lemma) (equation : Equation)
     (rewrite : Rewrite) : Bool :=

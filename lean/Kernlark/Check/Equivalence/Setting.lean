@@ -12,6 +12,8 @@ inductive Definition
   | plain (equation : Nat)
   /-- A value carried round a loop. `counting` shows that the facts of `next` make the counter non-negative. -/
   | carried (first next : Nat) (counting : Index.Cert)
+  /-- An array of the proof's own, which no equation mentions. -/
+  | ghost (term : Term)
 
 structure Setting where
   task : Task
@@ -32,6 +34,7 @@ def definition (array : Nat) : Definition := setting.definitions.getD (array - s
 def kernelTerm (array : Nat) : Term :=
   match setting.definition array with
   | .missing => .undefined
+  | .ghost term => term
   | .plain position => (setting.equation position).right
   | .carried first next _ =>
     let depth := (setting.equation first).variables
@@ -44,7 +47,15 @@ def term? (array : Nat) : Option Term :=
   else bif array.blt setting.task.inputCount then none
   else setting.task.reference[array - setting.task.inputCount]?.filter (readsBelow array)
 
-def traits : Term → Traits := traitsOf setting.readings setting.task.inputCount
+/-- An input is a number. An array of the reference has the traits of its definition, followed to this depth. -/
+def arrayTraits : (depth array : Nat) → Traits
+  | 0, _ => .unknown
+  | depth + 1, array =>
+    bif array.blt setting.task.inputCount then .number true false false
+    else bif setting.firstKernelArray.ble array then .unknown
+    else (setting.term? array).elim .unknown (traitsOf setting.readings (arrayTraits depth))
+
+def traits : Term → Traits := traitsOf setting.readings (setting.arrayTraits setting.firstKernelArray)
 
 def largest (array : Nat) : Rat := (setting.task.buffers.getD array default).format.largest
 
@@ -64,9 +75,24 @@ theorem Models.finite (models : setting.Models arrays) :
     ∀ array < setting.task.inputCount, ∀ indices, ∃ x, arrays array indices = some (.finite x) :=
   fun array input indices => (models.bounded array input indices).imp fun _ => And.left
 
+theorem Models.arrayTraits (models : setting.Models arrays) (depth array : Nat) (indices : List Int) :
+    (setting.arrayTraits depth array).Describe (arrays array indices) := by
+  induction depth generalizing array indices with
+  | zero => exact Traits.unknown_describe _
+  | succ depth ih =>
+    simp only [Setting.arrayTraits, Bool.cond_eq_ite, Nat.blt_eq]
+    split
+    · obtain ⟨x, value⟩ := models.finite array ‹_› indices
+      simp [value, Traits.Describe, Traits.number]
+    split
+    · exact Traits.unknown_describe _
+    cases found : setting.term? array
+    · exact Traits.unknown_describe _
+    · exact models.unfold _ _ found indices ▸ traitsOf_describe _ ih _ _
+
 theorem Models.traits (models : setting.Models arrays) (term : Term) (env : List Int) :
     (setting.traits term).Describe (term.eval (exact K setting.readings) arrays env) :=
-  traitsOf_describe _ models.finite term env
+  traitsOf_describe _ (models.arrayTraits _) term env
 
 variable (setting)
 

@@ -196,35 +196,32 @@ def isPositive : Ix → Bool
 theorem isPositive_sound {count : Ix} (positive : isPositive count) (env) : 0 < (count.eval env).toNat := by
   cases count <;> simp_all [isPositive]
 
-/-- The traits of a term, given only that the first `inputCount` arrays are finite. -/
-def traitsOf (readings : List Reading) (inputCount : Nat) : Term → Traits
+/-- The traits of a term, given those of each array. -/
+def traitsOf (readings : List Reading) (known : Nat → Traits) : Term → Traits
   | .undefined => .unknown
   | .literal format bits => .literal (format.read readings bits)
   | .ofIndex _ => .number true false false
-  | .read array _ => bif array.blt inputCount then .number true false false else .unknown
-  | .unary op a => .unary op (traitsOf readings inputCount a)
+  | .read array _ => known array
+  | .unary op a => .unary op (traitsOf readings known a)
   | .binary op a b =>
-    bif op == .mul && a.same b then (traitsOf readings inputCount a).square
-    else .binary op (traitsOf readings inputCount a) (traitsOf readings inputCount b)
-  | .ite _ yes no => (traitsOf readings inputCount yes).common (traitsOf readings inputCount no)
+    bif op == .mul && a.same b then (traitsOf readings known a).square
+    else .binary op (traitsOf readings known a) (traitsOf readings known b)
+  | .ite _ yes no => (traitsOf readings known yes).common (traitsOf readings known no)
   | .select _ a b yes no =>
-    .select (traitsOf readings inputCount a) (traitsOf readings inputCount b)
-      (traitsOf readings inputCount yes) (traitsOf readings inputCount no)
+    .select (traitsOf readings known a) (traitsOf readings known b)
+      (traitsOf readings known yes) (traitsOf readings known no)
   | .fold op start count body =>
-    .fold op (isPositive count) (traitsOf readings inputCount start) (traitsOf readings inputCount body)
+    .fold op (isPositive count) (traitsOf readings known start) (traitsOf readings known body)
 
-theorem traitsOf_describe (readings : List Reading) {inputCount : Nat} {arrays : Arrays (Extended K)}
-    (finite : ∀ array < inputCount, ∀ indices, ∃ x, arrays array indices = some (.finite x))
+theorem traitsOf_describe (readings : List Reading) {known : Nat → Traits} {arrays : Arrays (Extended K)}
+    (described : ∀ array indices, (known array).Describe (arrays array indices))
     (term : Term) (env : List Int) :
-    (traitsOf readings inputCount term).Describe (term.eval (exact K readings) arrays env) := by
+    (traitsOf readings known term).Describe (term.eval (exact K readings) arrays env) := by
   induction term generalizing env with
   | undefined => rfl
   | literal => exact Traits.literal_describe _
   | ofIndex => exact ⟨nofun, nofun⟩
-  | read array indices =>
-    cases input : array.blt inputCount <;> simp only [traitsOf, input, cond, Traits.unknown_describe]
-    obtain ⟨x, value⟩ := finite array (by simpa using input) (indices.map (Ix.eval env))
-    simp [value, Traits.Describe, Traits.number]
+  | read => exact described _ _
   | unary op _ a => exact (a env).unary op
   | binary op left right a b =>
     cases square : op == .mul && left.same right <;> simp only [traitsOf, square, cond, Term.exact_binary]

@@ -22,13 +22,18 @@ _WORTH_A_LEMMA = 4
 
 
 class Expander:
-    def __init__(self, setting: Setting, tidy: Tidier) -> None:
+    def __init__(self, setting: Setting, tidy: Tidier, kept: frozenset[int] = frozenset()) -> None:
+        """The `kept` arrays stay folded, as the inputs do."""
+        self._kept = kept
         self._setting = setting
         self._tidy = tidy
         self._lemmas = Lemmas(lambda scope, read: self(scope, read).reversed())
 
     def __call__(self, scope: Scope, term: Term) -> Rewrite:
-        return self._expanded(scope, term, lambda array: array >= self._setting.task.input_count, share=True)
+        return self._expanded(scope, term, self._is_wanted, share=True)
+
+    def _is_wanted(self, array: int) -> bool:
+        return array >= self._setting.task.input_count and array not in self._kept
 
     def until_alike(self, scope: Scope, left: Term, right: Term) -> tuple[Rewrite, Rewrite]:
         """Unfolds the arrays that only one of the terms reads, bar those of loops."""

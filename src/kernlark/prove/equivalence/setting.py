@@ -49,7 +49,7 @@ class Setting:
         reference = [self.term(array) for array in used if array < self.first_kernel_array]
         candidate = [self.term(array) for array in used if array >= self.first_kernel_array]
         self.literals = Literals(choose_readings(reference, candidate))
-        self.traits = TraitTable(self.literals, task.input_count)
+        self.traits = TraitTable(self.literals, task.input_count, task.reference)
         self.reached_from = cache(self._reached_from)
 
     def _term(self, array: int) -> Term:

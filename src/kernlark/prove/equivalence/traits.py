@@ -1,5 +1,6 @@
 """Which terms are defined, finite and positive. This must claim no more than `Traits.lean` does."""
 
+from collections.abc import Sequence
 from dataclasses import astuple, dataclass, replace
 from fractions import Fraction
 
@@ -85,9 +86,10 @@ def _binary(op: Binary, a: Traits, b: Traits) -> Traits:
 
 
 class TraitTable:
-    def __init__(self, literals: Literals, input_count: int) -> None:
+    def __init__(self, literals: Literals, input_count: int, reference: Sequence[Term]) -> None:
         self._literals = literals
         self._input_count = input_count
+        self._reference = reference
         self._known: dict[Term, Traits] = {}
 
     def __call__(self, term: Term) -> Traits:
@@ -103,6 +105,8 @@ class TraitTable:
                 return _number(True)
             case Read(array) if array < self._input_count:
                 return _number(True)
+            case Read(array) if array < self._input_count + len(self._reference):
+                return self(self._reference[array - self._input_count])
             case Apply1(op, a):
                 return _unary(op, self(a))
             case Apply2(Binary.MUL, a, b) if a == b:
