@@ -17,11 +17,15 @@ class Preparer:
         self._setting = setting
         self._tidy = tidy
 
-    def __call__(self, scope: Scope, term: Term, flatten: bool) -> Rewrite:
-        """Takes a tidy term that reads only inputs. With `flatten`, nested folds become one."""
+    def __call__(self, scope: Scope, term: Term, flatten: bool, alike: frozenset[Term] = frozenset()) -> Rewrite:
+        """Takes a tidy term that reads only inputs. With `flatten`, nested folds become one.
+
+        Those that the other side has `alike` are left nested, as they are there.
+        """
+        flatten = flatten and not (isinstance(term, Fold) and term in alike)
         rewrite = _start_on_top(term).then(lambda new: self._tidy(scope, new))
         rewrite = rewrite.then(
-            in_operands(scope, rewrite.after, lambda inner, part: self(inner, part, flatten))
+            in_operands(scope, rewrite.after, lambda inner, part: self(inner, part, flatten, alike))
         )
         if rewrite.after != term:
             rewrite = rewrite.then(lambda new: self._tidy.settle(scope, new))

@@ -1,6 +1,7 @@
 """Finds a derivation for each result: expands both sides to the inputs, and matches them."""
 
 from dataclasses import dataclass
+from functools import cache, partial
 
 from kernlark.deadline import Deadline
 from kernlark.errors import Location, OpenObligationError
@@ -9,6 +10,7 @@ from kernlark.lang.reading import Reading
 from kernlark.lang.task import LaunchStep, Translation
 from kernlark.lang.term import Read, Term
 from kernlark.prove.dataflow import Dataflow, LeanText
+from kernlark.prove.equivalence.cuts import Cuts, OutOfRangeError
 from kernlark.prove.equivalence.derivation import KEEP, Lemma, MismatchError, Rewrite, Scope
 from kernlark.prove.equivalence.describe import describe_mismatch
 from kernlark.prove.equivalence.equate import Equater
@@ -17,7 +19,7 @@ from kernlark.prove.equivalence.linearity import Depth, Linearity
 from kernlark.prove.equivalence.prepare import Preparer
 from kernlark.prove.equivalence.setting import Setting
 from kernlark.prove.equivalence.stores import ByStores
-from kernlark.prove.equivalence.terms import arrays_in
+from kernlark.prove.equivalence.terms import arrays_in, subterms
 from kernlark.prove.equivalence.text import Writer
 from kernlark.prove.equivalence.tidy import Tidier
 
@@ -42,10 +44,8 @@ def prove_equivalence(translation: Translation, dataflow: Dataflow, deadline: De
     """Raises `OpenObligationError` if a result is not shown to equal the reference's."""
     setting = Setting(translation, dataflow, deadline)
     search = _Search(setting)
-    results = zip(translation.results, translation.task.results, setting.results, strict=True)
-    lemmas = [
-        (notes.name, search.result(notes.name, result.count, equation)) for notes, result, equation in results
-    ]
+    results = zip(translation.results, setting.results, strict=True)
+    lemmas = [(notes.name, search.result(notes.name, equation)) for notes, equation in results]
     lemmas += [("", search.repeat(equation)) for equation in setting.repeats]
     readings = setting.literals.readings
     return Equivalence(Writer(setting).proof(lemmas), readings, _summary(translation))
@@ -55,16 +55,17 @@ class _Search:
     def __init__(self, setting: Setting) -> None:
         self._setting = setting
         self._tidy = tidy = Tidier(setting)
-        self._expand = Expander(setting, tidy)
+        self._expander = cache(partial(Expander, setting, tidy))
         self._prepare = Preparer(setting, tidy)
         self._equate = Equater(setting, tidy)
+        self._cuts = Cuts(setting)
+        self._cuts.find(self._by_stores)
 
-    def result(self, name: str, cells: int, equation: Equation) -> Lemma:
+    def result(self, name: str, equation: Equation) -> Lemma:
         if equation.left == equation.right:
             return Lemma(equation, KEEP)
-        by_stores = ByStores(self._setting, self._derive, cells)
         try:
-            return Lemma(equation, by_stores(_scope(equation), equation.left, equation.right).step)
+            return Lemma(equation, self._by_stores(_scope(equation), equation.left, equation.right).step)
         except MismatchError as error:
             message = (
                 f"{name} was not shown to equal the reference's: {describe_mismatch(self._setting, error)}"
@@ -75,7 +76,7 @@ class _Search:
         assert isinstance(equation.left, Read)
         scope = _scope(equation)
         defined = self._setting.unfold(scope, equation.left)
-        left, right = self._expand.until_alike(scope, defined.after, equation.right)
+        left, right = self._expander(frozenset()).until_alike(scope, defined.after, equation.right)
         try:
             matched = self._equate(scope, left.after, right.after)
         except MismatchError:
@@ -83,20 +84,50 @@ class _Search:
             raise OpenObligationError(message, self._setting.location(equation.left.array)) from None
         return Lemma(equation, defined.then(left).then(matched).then(right.reversed()).step)
 
-    def _derive(self, scope: Scope, expected: Term, computed: Term) -> Rewrite:
-        reference = self._expand(scope, expected).then(lambda term: self._prepare(scope, term, flatten=True))
-        candidate = self._expand(scope, computed).then(lambda term: self._prepare(scope, term, flatten=False))
+    def _by_stores(self, scope: Scope, expected: Term, computed: Term, patient: bool = True) -> Rewrite:
+        derive = partial(self._derive, patient=patient)
+        return ByStores(self._setting, derive, self._cuts.buffers)(scope, expected, computed)
+
+    def _derive(self, scope: Scope, expected: Term, computed: Term, patient: bool) -> Rewrite:
+        candidate = self._over_reference(scope, computed)
+        read = arrays_in(candidate.after) - frozenset(range(self._setting.task.input_count))
         # A reduction that just failed to match says more than the formulas around it.
         causes = self._equate.folds.failures
         causes.clear()
-        for reference_depth, candidate_depth in _ATTEMPTS:
+        for kept in dict.fromkeys([read, self._cuts.fewest(read)] if patient else [read]):
+            expand = self._expander(kept)
+            sides = expand(scope, expected), candidate.then(expand(scope, candidate.after))
+            try:
+                return self._matched(scope, *sides, patient)
+            except MismatchError as error:
+                causes.append(error)
+        raise causes[0]
+
+    def _over_reference(self, scope: Scope, term: Term) -> Rewrite:
+        """Expands the candidate's term until it reads only inputs and the reference's arrays."""
+        kept = self._cuts.buffers
+        while True:
+            expanded = self._expander(kept)(scope, term)
+            try:
+                return expanded.then(self._cuts.replaced(scope, expanded.after))
+            except OutOfRangeError as error:
+                kept -= {error.buffer}
+
+    def _matched(self, scope: Scope, reference: Rewrite, candidate: Rewrite, patient: bool) -> Rewrite:
+        if reference.after == candidate.after:
+            return reference.then(candidate.reversed())
+        alike = frozenset(subterms(candidate.after))
+        reference = reference.then(self._prepare(scope, reference.after, flatten=True, alike=alike))
+        candidate = candidate.then(self._prepare(scope, candidate.after, flatten=False))
+        errors = []
+        for reference_depth, candidate_depth in _ATTEMPTS if patient else _ATTEMPTS[:1]:
             try:
                 left = self._linearised(scope, reference, reference_depth, upwards=True)
                 right = self._linearised(scope, candidate, candidate_depth, upwards=False)
                 return left.then(self._equate(scope, left.after, right.after)).then(right.reversed())
             except MismatchError as error:
-                causes.append(error)
-        raise causes[0]
+                errors.append(error)
+        raise errors[0]
 
     def _linearised(self, scope: Scope, side: Rewrite, depth: Depth, upwards: bool) -> Rewrite:
         linearity = Linearity(self._setting, self._equate, depth, upwards)

@@ -19,7 +19,7 @@ from kernlark.prove.equivalence.derivation import MismatchError, Rewrite, Scope
 from kernlark.prove.equivalence.lemmas import lemma_of, use
 from kernlark.prove.equivalence.setting import Setting
 from kernlark.prove.equivalence.terms import first_variables, instantiate
-from kernlark.prove.index import Affine, evaluate, substitute
+from kernlark.prove.index import Affine, evaluate, interval, substitute
 
 _TRIES = 6000
 _SPARE_SAMPLES = 12
@@ -29,7 +29,8 @@ _SPARE_SAMPLES = 12
 class ByStores:
     setting: Setting
     derive: Callable[[Scope, Term, Term], Rewrite]
-    cells: int
+    kept: frozenset[int]
+    """Buffers that are not to be unfolded."""
 
     def __call__(self, scope: Scope, expected: Term, term: Term) -> Rewrite:
         """Rewrites `expected` upwards to `term`. The scope has one variable, the number of the cell."""
@@ -44,6 +45,7 @@ class ByStores:
             isinstance(term, Read)
             and len(term.indices) == 1
             and term.array >= self.setting.first_kernel_array
+            and term.array not in self.kept
         )
 
     def _among(self, scope: Scope, expected: Term, term: Term) -> Rewrite:
@@ -75,8 +77,9 @@ class ByStores:
     def _samples(self, scope: Scope, instance: Sequence[Ix]) -> list[list[int]]:
         """Rows of 1, the instance and the cell, for cells that satisfy the facts."""
         generator, rows = random.Random(0), []
+        last = interval(Var(0), scope.facts[-1:])[1] or 0
         for _ in range(_TRIES):
-            cell = generator.randrange(max(self.cells, 1))
+            cell = generator.randint(0, max(last, 0))
             if all(evaluate(fact, (cell,)) for fact in scope.facts):
                 rows.append([1, *[evaluate(index, (cell,)) for index in instance], cell])
                 if len(rows) == len(instance) + _SPARE_SAMPLES:
