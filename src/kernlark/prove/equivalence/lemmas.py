@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from kernlark.lang.goal import Equation
 from kernlark.lang.index import Cond, Ix, Num, Var
 from kernlark.lang.term import Term
-from kernlark.prove.equivalence.derivation import Lemma, Rewrite, Scope, UseLemma
+from kernlark.prove.equivalence.derivation import Lemma, MismatchError, Rewrite, Scope, UseLemma
 from kernlark.prove.equivalence.laws import all_of
 from kernlark.prove.equivalence.terms import instantiate, variables_in
 from kernlark.prove.index import substitute, variables
@@ -48,13 +48,18 @@ class Lemmas:
     def __init__(self, derive: Callable[..., Rewrite]) -> None:
         """`derive(scope, *terms)` gives an upward rewrite."""
         self._derive = derive
-        self._known: dict[Narrowed, Lemma] = {}
+        self._known: dict[Narrowed, Lemma | MismatchError] = {}
 
     def __call__(self, scope: Scope, *terms: Term) -> Rewrite:
         narrowed = narrow(scope, terms)
         if narrowed not in self._known:
-            self._known[narrowed] = lemma_of(narrowed.scope, self._derive, narrowed.terms)
-        return use(scope, self._known[narrowed], narrowed.values)
+            try:
+                self._known[narrowed] = lemma_of(narrowed.scope, self._derive, narrowed.terms)
+            except MismatchError as error:
+                self._known[narrowed] = error
+        if isinstance(known := self._known[narrowed], MismatchError):
+            raise known
+        return use(scope, known, narrowed.values)
 
 
 def lemma_of(scope: Scope, derive: Callable[..., Rewrite], terms: Sequence[Term]) -> Lemma:

@@ -14,7 +14,7 @@ from kernlark.prove.equivalence import laws
 from kernlark.prove.equivalence.cover import Equate
 from kernlark.prove.equivalence.derivation import Rewrite, Scope, congruence, in_part, in_parts, keep
 from kernlark.prove.equivalence.setting import Setting
-from kernlark.prove.equivalence.terms import ONE, ZERO, body_at, has_fold, joined, variables_in
+from kernlark.prove.equivalence.terms import ONE, ZERO, body_at, has_fold, joined, operands, variables_in, weaken
 
 _MOST_MONOMIALS = 16
 _MINUS_ONE = Apply1(Unary.NEG, ONE)
@@ -27,9 +27,7 @@ class Depth(IntEnum):
     FACTORS = 1
     MEANS = 2
     """Also a difference with another reduction, as in `(x - mean) ** 2`."""
-    MEANS_WITH_SIGNS = 3
-    """The same, and a sum of squares becomes its maximum with zero, which keeps its sign known."""
-    EVERYTHING = 4
+    EVERYTHING = 3
 
 
 @dataclass(frozen=True)
@@ -46,6 +44,8 @@ class Linearity:
     equate: Equate
     depth: Depth
     upwards: bool
+    signs: bool = False
+    """A sum of squares becomes its maximum with zero, which keeps its sign known."""
 
     def __call__(self, scope: Scope, term: Term) -> Rewrite:
         if self.depth == Depth.NOTHING or not has_fold(term):
@@ -63,10 +63,32 @@ class Linearity:
             for rest, fixed in coefficients.items()
         ]
         expanded = self._expanded(scope, fold, joined(Binary.ADD, terms))
-        if self.depth == Depth.MEANS_WITH_SIGNS and len(terms) > 1 and self.setting.traits(fold).nonneg:
+        if self.signs and len(terms) > 1 and self.setting.traits(fold).nonneg:
             clamped = self._changed(scope, fold, Apply2(Binary.MAX, fold, ZERO))
             return rewrite.then(clamped).then(in_part(clamped.after, 0, lambda _: expanded))
         return rewrite.then(expanded)
+
+    def nested(self, scope: Scope, term: Term) -> Rewrite:
+        """Multiplies a sum into each of its terms' own sums, so that the order of summing no longer matters."""
+        rewrite = in_parts(scope, term, self.nested)
+        if not (isinstance(fold := rewrite.after, Fold) and fold.op == Binary.ADD):
+            return rewrite
+        return rewrite.then(in_part(fold, 1, lambda body: self._entered(scope.enter(fold.count), body)))
+
+    def _entered(self, scope: Scope, term: Term) -> Rewrite:
+        """Moves the other factors of a product into one that is a sum."""
+        if isinstance(term, Ite) or (isinstance(term, Fold) and term.op == Binary.ADD):
+            return in_parts(scope, term, self._entered)
+        factors = operands(Binary.MUL, term)
+        for position, total in enumerate(factors):
+            others = _product((*factors[:position], *factors[position + 1 :]))
+            if isinstance(total, Fold) and total.op == Binary.ADD and self.setting.traits(others).is_number:
+                outside = Apply2(Binary.MUL, others, total)
+                body = Apply2(Binary.MUL, weaken(others, scope.depth), total.body)
+                inside = Fold(Binary.ADD, ZERO, total.count, body)
+                scaled = laws.fold_law("scale", inside, outside, others).reversed()
+                return self._changed(scope, term, outside).then(scaled).then(self._entered(scope, inside))
+        return keep(term)
 
     def _changed(self, scope: Scope, term: Term, target: Term) -> Rewrite:
         return (

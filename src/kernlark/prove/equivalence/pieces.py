@@ -3,6 +3,7 @@
 Everything here is a guess, which `cover.py` then proves.
 """
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import reduce
@@ -70,9 +71,17 @@ class Locator:
                 return Choice(term, *map(self.piece, scope.of_parts(term), (yes, no)))
             case Fold(self._fold.op, _, count, body):
                 return Loop(term, scope, self.piece(scope.enter(count), body))
-            case Apply2(self._fold.op):
+            case Apply2(self._fold.op) if not self._is_one_term(term):
                 return Union(term, tuple([self.piece(scope, operand) for operand in operands(op, term)]))
         return Union(term, ()) if term == UNITS[op] else Leaf(term, scope, self._index(scope, term))
+
+    def _is_one_term(self, term: Term) -> bool:
+        """Each of the reference's terms may itself be a sum, as `mean + bias` is."""
+        op, body = self._fold.op, self._fold.body
+        while isinstance(body, Ite):
+            body = body.yes
+        ours, theirs = (Counter(map(arrays_in, operands(op, side))) for side in (term, body))
+        return theirs.total() > 1 and ours == theirs
 
     def _index(self, scope: Scope, term: Term) -> Ix:
         """The index at which the reference reads what this term reads."""

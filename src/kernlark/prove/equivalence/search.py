@@ -10,27 +10,17 @@ from kernlark.lang.reading import Reading
 from kernlark.lang.task import LaunchStep, Translation
 from kernlark.lang.term import Read, Term
 from kernlark.prove.dataflow import Dataflow, LeanText
+from kernlark.prove.equivalence.attempts import Attempts
 from kernlark.prove.equivalence.cuts import Cuts, OutOfRangeError
 from kernlark.prove.equivalence.derivation import KEEP, Lemma, MismatchError, Rewrite, Scope
 from kernlark.prove.equivalence.describe import describe_mismatch
 from kernlark.prove.equivalence.equate import Equater
 from kernlark.prove.equivalence.expand import Expander
-from kernlark.prove.equivalence.linearity import Depth, Linearity
-from kernlark.prove.equivalence.prepare import Preparer
 from kernlark.prove.equivalence.setting import Setting
 from kernlark.prove.equivalence.stores import ByStores
-from kernlark.prove.equivalence.terms import arrays_in, subterms
+from kernlark.prove.equivalence.terms import arrays_in
 from kernlark.prove.equivalence.text import Writer
 from kernlark.prove.equivalence.tidy import Tidier
-
-# How far to multiply out the sums of the reference and of the candidate, from the cheapest attempt on.
-_ATTEMPTS = (
-    (Depth.NOTHING, Depth.NOTHING),
-    (Depth.FACTORS, Depth.FACTORS),
-    (Depth.MEANS, Depth.FACTORS),
-    (Depth.MEANS_WITH_SIGNS, Depth.FACTORS),
-    (Depth.EVERYTHING, Depth.EVERYTHING),
-)
 
 
 @dataclass(frozen=True)
@@ -56,8 +46,8 @@ class _Search:
         self._setting = setting
         self._tidy = tidy = Tidier(setting)
         self._expander = cache(partial(Expander, setting, tidy))
-        self._prepare = Preparer(setting, tidy)
         self._equate = Equater(setting, tidy)
+        self._matched = Attempts(setting, tidy, self._equate)
         self._cuts = Cuts(setting)
         self._cuts.find(self._by_stores)
 
@@ -112,26 +102,6 @@ class _Search:
                 return expanded.then(self._cuts.replaced(scope, expanded.after))
             except OutOfRangeError as error:
                 kept -= {error.buffer}
-
-    def _matched(self, scope: Scope, reference: Rewrite, candidate: Rewrite, patient: bool) -> Rewrite:
-        if reference.after == candidate.after:
-            return reference.then(candidate.reversed())
-        alike = frozenset(subterms(candidate.after))
-        reference = reference.then(self._prepare(scope, reference.after, flatten=True, alike=alike))
-        candidate = candidate.then(self._prepare(scope, candidate.after, flatten=False))
-        errors = []
-        for reference_depth, candidate_depth in _ATTEMPTS if patient else _ATTEMPTS[:1]:
-            try:
-                left = self._linearised(scope, reference, reference_depth, upwards=True)
-                right = self._linearised(scope, candidate, candidate_depth, upwards=False)
-                return left.then(self._equate(scope, left.after, right.after)).then(right.reversed())
-            except MismatchError as error:
-                errors.append(error)
-        raise errors[0]
-
-    def _linearised(self, scope: Scope, side: Rewrite, depth: Depth, upwards: bool) -> Rewrite:
-        linearity = Linearity(self._setting, self._equate, depth, upwards)
-        return side.then(linearity(scope, side.after)).then(lambda term: self._tidy(scope, term))
 
 
 def _scope(equation: Equation) -> Scope:
