@@ -66,13 +66,17 @@ class Program:
         self._next += 1
         return self._next - 1
 
-    def store(self, variables, value):
+    def store(self, variables, value, facts=()):
         """An array with an index for each variable."""
         array = self._new()
         self._equations.append(
-            Equation(variables, (), Read(array, tuple(map(Var, range(variables)))), value.term)
+            Equation(variables, facts, Read(array, tuple(map(Var, range(variables)))), value.term)
         )
         return lambda *indices: read(array, *indices)
+
+    def buffer(self, cells, value):
+        """What a launch or a PyTorch operation leaves for the next."""
+        return self.store(1, value, (below(v(0), cells),))
 
     def loop(self, variables, count, start, step, twin=None):
         """The value after `count` iterations of `step`, whose counter is `v(variables)`."""

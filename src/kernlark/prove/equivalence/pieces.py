@@ -5,16 +5,20 @@ Everything here is a guess, which `cover.py` then proves.
 
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import reduce
+from itertools import chain, islice
 from math import gcd
 
 from kernlark.errors import OpenObligationError
 from kernlark.lang.index import NEVER, And, Cond, Div, Eq, Ix, Mod, Not, Num, Or, Var, in_range
 from kernlark.lang.term import Apply2, Fold, Ite, Read, Term
 from kernlark.prove.equivalence.derivation import MismatchError, Scope
-from kernlark.prove.equivalence.terms import UNITS, arrays_in, operands, parts, rebind
-from kernlark.prove.index import Affine, simplify, solve, variables
+from kernlark.prove.equivalence.fitting import SPARE_SAMPLES, Point, atoms_in, fitted, points
+from kernlark.prove.equivalence.probes import Prober
+from kernlark.prove.equivalence.terms import UNITS, arrays_in, first_variables, operands, parts, rebind
+from kernlark.prove.index import Affine, evaluate, simplify, solve, variables
 
 INDEX = 48
 """The variable that stands for the reference's index in guesses. It is above those of any scope."""
@@ -39,6 +43,8 @@ class Loop:
     term: Fold
     scope: Scope
     body: "Piece"
+    places: tuple[int, ...]
+    """The place values of the digits that the reference's index has."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +69,9 @@ class Locator:
         ]
         nearest = min([level for level, _, _ in reads], default=0)
         self._reads = list(dict.fromkeys((array, index) for level, array, index in reads if level == nearest))
+        atoms = [atom for _, index in self._reads for atom in atoms_in(index) if variables(atom) == {INDEX}]
+        self._places = tuple(sorted({1, *[place for atom in atoms for place in _places(atom)]}))
+        self._prober = Prober(fold, depth)
 
     def piece(self, scope: Scope, term: Term) -> Piece:
         op = self._fold.op
@@ -70,7 +79,7 @@ class Locator:
             case Ite(_, yes, no):
                 return Choice(term, *map(self.piece, scope.of_parts(term), (yes, no)))
             case Fold(self._fold.op, _, count, body):
-                return Loop(term, scope, self.piece(scope.enter(count), body))
+                return Loop(term, scope, self.piece(scope.enter(count), body), self._places)
             case Apply2(self._fold.op) if not self._is_one_term(term):
                 return Union(term, tuple([self.piece(scope, operand) for operand in operands(op, term)]))
         return Union(term, ()) if term == UNITS[op] else Leaf(term, scope, self._index(scope, term))
@@ -84,9 +93,16 @@ class Locator:
         return theirs.total() > 1 and ours == theirs
 
     def _index(self, scope: Scope, term: Term) -> Ix:
-        """The index at which the reference reads what this term reads."""
         if arrays_in(term) != self._arrays:
             raise MismatchError
+        first, second = (self._by_reads, self._prober.index)[:: -1 if self._prober.is_needed else 1]
+        try:
+            return first(scope, term)
+        except MismatchError:
+            return second(scope, term)
+
+    def _by_reads(self, scope: Scope, term: Term) -> Ix:
+        """The index at which the reference reads what this term reads."""
         found = sorted(dict.fromkeys(_reads(term, scope.depth, 0)), key=lambda read: read[0])
         options = [
             (index, [cell for _, other, cell in found if other == array]) for array, index in self._reads
@@ -216,14 +232,30 @@ def owner(loop: Loop) -> Ix:
     found = list(leaves(loop))
     if not found:
         return Num(0)
-    if (guess := _digit(loop.scope.depth, found)) is not None:
-        return guess
     leaf, loops = found[0]
+    counter = loop.scope.depth
+    guess = _digit(counter, found)
+    if guess is not None and all(
+        evaluate(guess, point) == point[counter] for point in islice(_with_indices(leaf), SPARE_SAMPLES)
+    ):
+        return guess
+    features = [*[Div(Var(INDEX), place) for place in loop.places], *first_variables(counter)]
+    features += [atom for atom in dict.fromkeys(atoms_in(leaf.index)) if max(variables(atom)) < counter]
+    with suppress(MismatchError):
+        wanted = len(features) + SPARE_SAMPLES
+        each = [islice(_with_indices(other), wanted) for other, _ in found]
+        return fitted(features, [(point, point[counter]) for point in chain(*each)])
     counters = [inner.scope.depth for inner in loops]
     constraints = [fact for fact in leaf.scope.facts if not variables(fact).isdisjoint(counters)]
     for guess in _solutions(loop.scope, [Eq(Var(INDEX), leaf.index), *constraints], counters):
         return guess
     raise MismatchError
+
+
+def _with_indices(leaf: Leaf) -> Iterator[Point]:
+    """Sample points of the leaf, with its index as the value of `INDEX`."""
+    for point in points(leaf.scope):
+        yield (*point, *[0] * (INDEX - len(point)), evaluate(leaf.index, point))
 
 
 def _digit(counter: int, found: list[tuple[Leaf, tuple[Loop, ...]]]) -> Ix | None:

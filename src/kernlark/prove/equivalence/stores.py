@@ -4,25 +4,21 @@ Where a thread stores several cells, its indices are linear in its own variables
 quotients and remainders in terms of the cell. The goals are far easier the first way.
 """
 
-import random
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-
-from flint import fmpq_mat
+from itertools import islice
 
 from kernlark.errors import OpenObligationError
-from kernlark.lang.index import NEVER, Ix, Var
+from kernlark.lang.index import NEVER, Ix
 from kernlark.lang.term import Ite, Read, Term
 from kernlark.prove.equivalence import laws
 from kernlark.prove.equivalence.derivation import MismatchError, Rewrite, Scope
+from kernlark.prove.equivalence.fitting import SPARE_SAMPLES, fitted, points
 from kernlark.prove.equivalence.lemmas import lemma_of, use
 from kernlark.prove.equivalence.setting import Setting
 from kernlark.prove.equivalence.terms import first_variables, instantiate
-from kernlark.prove.index import Affine, evaluate, interval, substitute
-
-_TRIES = 6000
-_SPARE_SAMPLES = 12
+from kernlark.prove.index import evaluate, substitute
 
 
 @dataclass(frozen=True)
@@ -64,7 +60,7 @@ class ByStores:
 
     def _stored(self, scope: Scope, expected: Read, store: Read) -> Rewrite:
         depth, facts = len(store.indices), self.setting.facts(store.array)
-        cell = _linear_fit(self._samples(scope, store.indices), depth)
+        cell = self._cell(scope, store.indices)
         inner = (*facts, substitute(scope.facts[-1], (cell,)))
         general = instantiate(expected, depth, (cell,)), Read(store.array, first_variables(depth))
         used = use(scope, lemma_of(Scope(depth, inner, inner), self.derive, general), store.indices)
@@ -74,26 +70,10 @@ class ByStores:
             raise MismatchError
         return laws.reindex(scope, expected, used.before.indices).then(used)
 
-    def _samples(self, scope: Scope, instance: Sequence[Ix]) -> list[list[int]]:
-        """Rows of 1, the instance and the cell, for cells that satisfy the facts."""
-        generator, rows = random.Random(0), []
-        last = interval(Var(0), scope.facts[-1:])[1] or 0
-        for _ in range(_TRIES):
-            cell = generator.randint(0, max(last, 0))
-            if all(evaluate(fact, (cell,)) for fact in scope.facts):
-                rows.append([1, *[evaluate(index, (cell,)) for index in instance], cell])
-                if len(rows) == len(instance) + _SPARE_SAMPLES:
-                    return rows
-        raise MismatchError
-
-
-def _linear_fit(rows: list[list[int]], depth: int) -> Ix:
-    """The cell as a linear function of the instance."""
-    reduced, rank = fmpq_mat(rows).rref()
-    cell = Affine()
-    for row in reduced.tolist()[:rank]:
-        column = next(k for k, entry in enumerate(row) if entry)
-        if column > depth or row[-1].q != 1:
-            raise MismatchError
-        cell += (Affine.atom(Var(column - 1)) if column else Affine(1)) * int(row[-1].p)
-    return cell.to_ix()
+    def _cell(self, scope: Scope, instance: Sequence[Ix]) -> Ix:
+        """The cell as a linear function of the instance."""
+        samples = [
+            (tuple([evaluate(index, point) for index in instance]), point[0])
+            for point in islice(points(scope), len(instance) + SPARE_SAMPLES)
+        ]
+        return fitted(first_variables(len(instance)), samples)
