@@ -37,7 +37,9 @@ def normalisation(source):
     """The reference's arrays after `source`: each row's mean and variance, and the normalised rows."""
     cell = read(source, v(0) * WIDTH + v(1))
     centred = cell - read(source + 1, v(0))
-    output = (read(source, v(0)) - read(source + 1, v(0) // WIDTH)) * rsqrt(read(source + 2, v(0) // WIDTH) + 1e-5)
+    output = (read(source, v(0)) - read(source + 1, v(0) // WIDTH)) * rsqrt(
+        read(source + 2, v(0) // WIDTH) + 1e-5
+    )
     return total(WIDTH, cell) / WIDTH, total(WIDTH, centred * centred) / WIDTH, output
 
 
@@ -94,7 +96,9 @@ def mean_of_transposed_convolution(padding=0):
     """With no padding, each input meets each tap once."""
     length = WIDTH * 2 + 1 - 2 * padding
     term = transposed(v(0) // length, v(0) % length, v(1), v(2), 2, padding)
-    program = Program(ROWS, total(CHANNELS, total(3, term)), total(length, read(2, v(0) * length + v(1))) / length)
+    program = Program(
+        ROWS, total(CHANNELS, total(3, term)), total(length, read(2, v(0) * length + v(1))) / length
+    )
     inputs = summed(program, 2, WIDTH, x((v(0) * CHANNELS + v(1)) * WIDTH + v(2)))
     weights = summed(program, 2, 3, y(v(1) * 3 + v(2)))
     return program, summed(program, 1, CHANNELS, inputs * weights * f32(1 / length))

@@ -51,9 +51,13 @@ class Attempts:
         )
 
     def _joined(self, scope: Scope, reference: Rewrite, candidate: Rewrite) -> Rewrite:
-        return reference.then(self._equate(scope, reference.after, candidate.after)).then(candidate.reversed())
+        return reference.then(self._equate(scope, reference.after, candidate.after)).then(
+            candidate.reversed()
+        )
 
-    def _linearised(self, scope: Scope, reference: Rewrite, candidate: Rewrite) -> Iterator[tuple[Rewrite, ...]]:
+    def _linearised(
+        self, scope: Scope, reference: Rewrite, candidate: Rewrite
+    ) -> Iterator[tuple[Rewrite, ...]]:
         signs = (False, True) if _clamps_a_reduction(candidate.after) else (False,)
         for (ours, theirs), signed in product(_DEPTHS, signs):
             upwards = Linearity(self._setting, self._equate, ours, upwards=True, signs=signed)
@@ -64,7 +68,10 @@ class Attempts:
                 yield left, right
                 if ours == Depth.EVERYTHING:
                     left, right = self._prepared(scope, left, right)
-                    yield left.then(upwards.nested(scope, left.after)), right.then(downwards.nested(scope, right.after))
+                    yield (
+                        left.then(upwards.nested(scope, left.after)),
+                        right.then(downwards.nested(scope, right.after)),
+                    )
 
 
 def _clamps_a_reduction(term: Term) -> bool:

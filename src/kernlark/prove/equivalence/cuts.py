@@ -76,7 +76,9 @@ class Cuts:
         return self._setting.reached_from(array) | {array}
 
     def _inputs(self, array: int) -> set[int]:
-        return {other for other in self._setting.reached_from(array) if other < self._setting.task.input_count}
+        return {
+            other for other in self._setting.reached_from(array) if other < self._setting.task.input_count
+        }
 
     def _reduces(self, array: int) -> bool:
         """Of the candidate's arrays, only a PyTorch step's has a fold in its definition."""
@@ -123,7 +125,9 @@ def _cells_read(setting: Setting) -> dict[int, int]:
     cells = {array: count for array, count in cells.items() if array < setting.first_kernel_array}
     for equation in setting.dataflow.equations:
         match equation.left, equation.facts:
-            case Read(array, (Var(0),)), (fact,) if array >= setting.first_kernel_array and array in setting.rank:
+            case Read(array, (Var(0),)), (fact,) if (
+                array >= setting.first_kernel_array and array in setting.rank
+            ):
                 if (last := interval(Var(0), (fact,))[1]) is not None:
                     cells[array] = last + 1
     return cells

@@ -16,6 +16,7 @@ from kernlark.lang.term import (
 from kernlark.prove.equivalence.algebra import FormulaError
 from kernlark.prove.equivalence.cover import CoverageError
 from kernlark.prove.equivalence.derivation import MismatchError
+from kernlark.prove.equivalence.faults import SearchError
 from kernlark.prove.equivalence.setting import Setting
 from kernlark.prove.index import show
 
@@ -34,6 +35,8 @@ def describe_mismatch(setting: Setting, error: MismatchError) -> str:
             return f"the reference has {expected} where the solution has {found}"
         case CoverageError():
             return "a reduction was not shown to take each of the reference's terms exactly once"
+        case SearchError():
+            return f"the search failed with an internal {error}, which is a bug in kernlark"
     return "no match was found between their formulas"
 
 

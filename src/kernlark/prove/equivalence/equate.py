@@ -16,6 +16,7 @@ from kernlark.prove.equivalence.derivation import (
     in_parts,
     keep,
 )
+from kernlark.prove.equivalence.faults import faults_as_mismatches
 from kernlark.prove.equivalence.folds import FoldFinder
 from kernlark.prove.equivalence.setting import Setting
 from kernlark.prove.equivalence.terms import (
@@ -38,7 +39,8 @@ class Equater:
         if key not in self._known:
             self._setting.deadline.remaining()
             try:
-                self._known[key] = self._equated(scope, reference, candidate)
+                with faults_as_mismatches():
+                    self._known[key] = self._equated(scope, reference, candidate)
             except MismatchError as error:
                 self._known[key] = error
         if isinstance(known := self._known[key], MismatchError):

@@ -41,7 +41,7 @@ def points(scope: Scope) -> Iterator[Point]:
 
 
 def fitted(features: Sequence[Ix], samples: Sequence[tuple[Point, int]]) -> Ix:
-    """A linear function of the features, the earlier ones for choice, with each sample's value at its point."""
+    """A linear function of the features, the earlier ones for choice, that gives each sample's value."""
     rows = [[1, *[evaluate(feature, point) for feature in features], value] for point, value in samples]
     if len(rows) < len(features) + SPARE_SAMPLES:
         raise MismatchError
@@ -51,7 +51,9 @@ def fitted(features: Sequence[Ix], samples: Sequence[tuple[Point, int]]) -> Ix:
         raise MismatchError
     forms = [Affine(1), *map(Affine.of, features)]
     divisor = lcm(*[int(coefficient.q) for _, coefficient in solved])
-    return (Affine.sum([(forms[k], int((coefficient * divisor).p)) for k, coefficient in solved]) // divisor).to_ix()
+    return (
+        Affine.sum([(forms[k], int((coefficient * divisor).p)) for k, coefficient in solved]) // divisor
+    ).to_ix()
 
 
 def atoms_in(index: Ix) -> Iterator[Ix]:

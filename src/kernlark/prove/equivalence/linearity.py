@@ -14,7 +14,16 @@ from kernlark.prove.equivalence import laws
 from kernlark.prove.equivalence.cover import Equate
 from kernlark.prove.equivalence.derivation import Rewrite, Scope, congruence, in_part, in_parts, keep
 from kernlark.prove.equivalence.setting import Setting
-from kernlark.prove.equivalence.terms import ONE, ZERO, body_at, has_fold, joined, operands, variables_in, weaken
+from kernlark.prove.equivalence.terms import (
+    ONE,
+    ZERO,
+    body_at,
+    has_fold,
+    joined,
+    operands,
+    variables_in,
+    weaken,
+)
 
 _MOST_MONOMIALS = 16
 _MINUS_ONE = Apply1(Unary.NEG, ONE)
@@ -69,7 +78,7 @@ class Linearity:
         return rewrite.then(expanded)
 
     def nested(self, scope: Scope, term: Term) -> Rewrite:
-        """Multiplies a sum into each of its terms' own sums, so that the order of summing no longer matters."""
+        """Turns sums of products of sums into nested sums, which may then nest in any order."""
         rewrite = in_parts(scope, term, self.nested)
         if not (isinstance(fold := rewrite.after, Fold) and fold.op == Binary.ADD):
             return rewrite

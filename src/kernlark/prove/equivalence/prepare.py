@@ -17,7 +17,9 @@ class Preparer:
         self._setting = setting
         self._tidy = tidy
 
-    def __call__(self, scope: Scope, term: Term, flatten: bool, alike: frozenset[Term] = frozenset()) -> Rewrite:
+    def __call__(
+        self, scope: Scope, term: Term, flatten: bool, alike: frozenset[Term] = frozenset()
+    ) -> Rewrite:
         """Takes a tidy term that reads only inputs. With `flatten`, nested folds become one.
 
         Those that the other side has `alike` are left nested, as they are there.

@@ -49,20 +49,33 @@ class Prober:
         """The reads lie in an inner sum under a guard, so those of its first term may mean nothing."""
         site = self._site
         return bool(
-            site and len(site.reads) > 1 and site.scope.depth > self._depth + 1 and site.scope.facts != site.scope.ranges
+            site
+            and len(site.reads) > 1
+            and site.scope.depth > self._depth + 1
+            and site.scope.facts != site.scope.ranges
         )
 
     def index(self, scope: Scope, term: Term) -> Ix:
         if self._site is None:
             raise MismatchError
-        alike = [site for site in _sites(Scope(scope.depth, (), ()), term) if site.arrays == self._site.arrays]
+        alike = [
+            site for site in _sites(Scope(scope.depth, (), ()), term) if site.arrays == self._site.arrays
+        ]
         fewest = min([site.extrema for site in alike], default=0)
         sites = [site for site in alike if site.extrema == fewest][:_MOST_SITES]
         if not sites:
             raise MismatchError
         atoms = [atom for read in sites[0].reads for atom in atoms_in(read.indices[0])]
-        atoms += [atom for read in self._site.reads for atom in atoms_in(read.indices[0]) if max(variables(atom)) < self._depth]
-        features = [*first_variables(scope.depth), *[atom for atom in dict.fromkeys(atoms) if max(variables(atom)) < scope.depth]]
+        atoms += [
+            atom
+            for read in self._site.reads
+            for atom in atoms_in(read.indices[0])
+            if max(variables(atom)) < self._depth
+        ]
+        features = [
+            *first_variables(scope.depth),
+            *[atom for atom in dict.fromkeys(atoms) if max(variables(atom)) < scope.depth],
+        ]
         samples = islice(self._samples(self._site, scope, sites), len(features) + SPARE_SAMPLES)
         return scope.simplify(fitted(features, list(samples)))
 
@@ -71,7 +84,9 @@ class Prober:
         for point in points(scope):
             if cells := _cells(generator, point, sites):
                 outer = {position: number(value) for position, value in enumerate(point[: self._depth])}
-                same = [Eq(read.indices[0], number(cell)) for read, cell in zip(theirs.reads, cells, strict=True)]
+                same = [
+                    Eq(read.indices[0], number(cell)) for read, cell in zip(theirs.reads, cells, strict=True)
+                ]
                 model = satisfy([rebind(fact, outer) for fact in (*theirs.scope.facts, *same)])
                 if model is None:
                     return

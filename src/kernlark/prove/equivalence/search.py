@@ -16,6 +16,7 @@ from kernlark.prove.equivalence.derivation import KEEP, Lemma, MismatchError, Re
 from kernlark.prove.equivalence.describe import describe_mismatch
 from kernlark.prove.equivalence.equate import Equater
 from kernlark.prove.equivalence.expand import Expander
+from kernlark.prove.equivalence.faults import faults_as_mismatches
 from kernlark.prove.equivalence.setting import Setting
 from kernlark.prove.equivalence.stores import ByStores
 from kernlark.prove.equivalence.terms import arrays_in
@@ -76,7 +77,8 @@ class _Search:
 
     def _by_stores(self, scope: Scope, expected: Term, computed: Term, patient: bool = True) -> Rewrite:
         derive = partial(self._derive, patient=patient)
-        return ByStores(self._setting, derive, self._cuts.buffers)(scope, expected, computed)
+        with faults_as_mismatches():
+            return ByStores(self._setting, derive, self._cuts.buffers)(scope, expected, computed)
 
     def _derive(self, scope: Scope, expected: Term, computed: Term, patient: bool) -> Rewrite:
         candidate = self._over_reference(scope, computed)
