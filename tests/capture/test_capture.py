@@ -11,6 +11,7 @@ from kernlark.capture.trace import (
     ADDRESS_STEP,
     CONSTANT,
     KernelLaunch,
+    Matrices,
     Memcpy,
     Memset,
     OperatorCall,
@@ -209,6 +210,30 @@ def test_empty_tensors_are_null_and_a_large_block_has_its_registers_counted(dead
     assert 0 < large.registers < 32
 
 
+def test_library_calls_and_eval_mode(deadline):
+    body = """
+        float alpha = 2, beta = 0, *p = x.data_ptr<float>();
+        cudaMemcpy(p, &alpha, 4, cudaMemcpyHostToDevice);
+        cublasHandle_t handle;
+        cublasCreate(&handle);
+        cublasSgemm(handle, CUBLAS_OP_T, CUBLAS_OP_N, 2, 3, 4, &alpha, p, 5, p + 64, 6, &beta, p + 128, 7);
+        cublasDestroy(handle);
+        cublasSgemv(at::cuda::getCurrentCUDABlasHandle(), CUBLAS_OP_N, 2, 3, &alpha, p, 2, p, 1, &beta, p, 1);
+        cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, 2048);
+        kernel<<<1, 1>>>(p);"""
+    text = cuda_solution(body).text.replace("return extension", "return None if self.training else extension")
+    trace = capture_solution(PROBLEM, Source("solution.py", text), "sm_80", deadline, "eval")
+    upload, gemm, gemv, launch = trace.events
+    assert (upload.address, upload.data) == (address(0), struct.pack("f", 2))
+    assert (gemm.alpha, gemm.beta, gemv.c.shape, launch.shared_limit) == (2, 0, (1, 2, 1), 2048)
+    assert (gemm.a, gemm.b, gemm.c) == (
+        Matrices(address(0), "float32", (1, 2, 4), (0, 5, 1)),
+        Matrices(address(0, 256), "float32", (1, 4, 3), (0, 1, 6)),
+        Matrices(address(0, 512), "float32", (1, 2, 3), (0, 1, 7)),
+    )
+    assert trace_from_json(trace_to_json(trace)) == trace
+
+
 def test_trace_survives_json(trace):
     assert trace_from_json(trace_to_json(trace)) == trace
 
@@ -226,6 +251,12 @@ def case(name, solution, message, line):
             python_solution("try:\n    x.sum().item()\nexcept BaseException:\n    return x"),
             r"\.item\(\)",
             "item",
+        ),
+        case(
+            "random choice",
+            python_solution("return x if random.random() < 0.9 else -x", "import random"),
+            "randomness",
+            None,
         ),
         case("stream", python_solution("torch.cuda.Stream()"), "second stream", "Stream"),
         case(
@@ -255,7 +286,7 @@ def case(name, solution, message, line):
 def test_unsupported(solution, message, location, deadline):
     with pytest.raises(UnsupportedError, match=message) as error:
         capture_solution(PROBLEM, solution, "sm_80", deadline)
-    assert error.value.locations == (location,)
+    assert error.value.locations == ((location,) if location else ())
 
 
 @pytest.mark.parametrize(

@@ -73,6 +73,7 @@ case("fill", lambda x: (x.new_empty(3).fill_(x[1, 1]), torch.empty(M, **F64).cop
 case("eye", lambda x: (torch.eye(3, **F64), torch.eye(3, 4, **F64) * x), M)
 case("literal", lambda x: x * torch.tensor([[1.0, 2, -3, 4], [0, 5, 6, 7], [8, 9, 1, 2]], **F64), M)
 case("copies", lambda x: (x.t().contiguous(), x.to(torch.float64, copy=True), x[:, 1:].reshape(-1)), M)
+case("idle dropout", lambda x: (aten.native_dropout(x, 0, True)[0], aten.native_dropout(x, 0.5, False)[0]), M)
 case("causal mask", lambda x: x.masked_fill(~torch.ones(M, dtype=torch.bool).tril(), 0), M)
 case("views", lambda x: (x[1:, ::2] + 1, x[0].expand(2, 4) * 2, x.diagonal() + x.unbind(1)[2], x.t()), M)
 case("windows as views", lambda x: (x.unfold(1, 2, 1).sum(-1), *(part.exp() for part in x.split(3, 1))), M)

@@ -81,6 +81,8 @@ def term_value(term, read, env):
             return math.nan
         case tm.Literal(tm.Format.F64, bits):
             return struct.unpack("<d", bits.to_bytes(8, "little"))[0]
+        case tm.Literal(tm.Format.F32, bits):
+            return struct.unpack("<f", bits.to_bytes(4, "little"))[0]
         case tm.OfIndex(index):
             return float(index_value(index, env))
         case tm.Read(array, (index,)):

@@ -117,7 +117,8 @@ def test_inputs_must_be_alike():
         (lambda x: x.view(torch.float32) + 1, "aten.view.dtype"),
         (lambda x: x.div(2, rounding_mode="floor"), "rounds to an integer"),
         (lambda x: x + torch.empty_like(x), "never initialised"),
-        (lambda x: x + torch.rand_like(x), "aten.rand_like"),
+        (lambda x: x + torch.rand_like(x), "randomness .*aten.rand_like"),
+        (lambda x: torch.native_dropout(x, 0.5, True)[0], "randomness"),
         (lambda x: x.masked_fill(x > 0, torch.nan), "nan"),
         (lambda x: x[:, 1:].add_(x[:, :3]), "overlap"),
         (lambda x: x[:, :3].addmm_(x[:, :3], x.new_ones(3, 3)), "overlap"),
@@ -155,9 +156,11 @@ def test_initial_values_tell_a_scale_from_a_shift():
 
 def test_ambiguous_parameter_is_refused_only_if_it_is_used():
     reference = model(lambda m, x: x * m.a, a=parameter(), b=parameter())
-    assert translate(reference.trace, model(lambda m, x: x, p=parameter()).trace).task.input_count == 3
+    assert (
+        translate(reference.trace, model(lambda m, x: x, p=parameter(torch.rand)).trace).task.input_count == 3
+    )
     with pytest.raises(UnsupportedError, match="parameter p matches no one"):
-        translate(reference.trace, model(lambda m, x: x * m.p, p=parameter()).trace)
+        translate(reference.trace, model(lambda m, x: x * m.p, p=parameter(torch.rand)).trace)
 
 
 def test_parameters_tied_in_one_model_only_are_refused():
@@ -271,7 +274,7 @@ def test_memset_and_memcpy_are_steps():
     copy, clear = Memcpy(address(1), address(0, 32), 64, LINE), Memset(address(1, 64), 0, 32, LINE)
     assert agree(reference, dataclasses.replace(empty, trace=then(empty.trace, copy, clear)))
     for wrong in (
-        Memset(address(1), 1, 8, LINE),
+        Memset(address(1), 255, 8, LINE),
         Memset(address(1), 0, 4, LINE),
         Memset(address(1, 64), 0, 40, LINE),
     ):

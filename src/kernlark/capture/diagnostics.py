@@ -14,7 +14,7 @@ _EMBEDDED_LINE = re.compile(rf"{EMBEDDED}\w*\.cu[:(](\d+)")
 _UNMODELLED = re.compile(
     r"""(?i:cublas|cudnn|curand|cusparse|cusolver|cufft|cutlass|nccl|nvrtc)[\w./]*
     | getStreamFrom\w+ | setCurrentCUDAStream | CUDA(StreamGuard|Event|Graph|CachingAllocator)\w*
-    | getCurrentCUDA(Blas|Sparse)\w+ | (ATen/cuda|ATen/native/cuda|c10/cuda|THC)/[\w./]+""",
+    | getCurrentCUDA(BlasLt|Sparse)\w+ | (ATen/cuda|ATen/native/cuda|c10/cuda|THC)/[\w./]+""",
     re.VERBOSE,
 )
 

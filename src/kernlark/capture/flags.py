@@ -13,7 +13,7 @@ _LANGUAGE = re.compile(r"--?((expt-)?extended-lambda|restrict)")
 # These choose the target, the diagnostics, or how hard the host compiler and ptxas try.
 _IGNORED = re.compile(
     r"""-O[0-3s] | -[gvw] | -W.* | -fPIC | -fopenmp | -f(no-)?unroll-loops | -ffast-math
-    | -m(arch|tune)=.* | -mavx.* | -mfma
+    | -m(arch|tune)=.* | -mavx.* | -mfma | -l(cuda|cudart|cublas|m)
     | --?(std|arch|code|gencode|gpu-architecture|generate-code|maxrregcount|threads|diag-suppress)=.*
     | --?(Xptxas|ptxas-options)=(,?(-O[0-3]|-v|-dlcm=c[ag]))+
     | --?(Xcompiler|compiler-options)=(,?(-O[0-3]|-fPIC|-fopenmp|-W[\w-]+))+

@@ -43,6 +43,7 @@ class KernelLaunch:
     """`entry` names a kernel of PTX module number `module`. `arguments` holds each parameter's bytes.
 
     `registers` is what each thread takes. It is counted only if the block is large enough to run short.
+    `shared_limit` is the most dynamic shared memory that cudaFuncSetAttribute has allowed the kernel.
     """
 
     module: int
@@ -54,6 +55,7 @@ class KernelLaunch:
     arguments: tuple[bytes, ...]
     location: Location | None
     registers: int | None = None
+    shared_limit: int | None = None
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,40 @@ class Memcpy:
     location: Location | None
 
 
-Event = OperatorCall | KernelLaunch | Memset | Memcpy
+@dataclass(frozen=True)
+class Upload:
+    """A copy from the host's own memory, which holds no tensor, to device memory."""
+
+    address: int
+    data: bytes
+    location: Location | None
+
+
+@dataclass(frozen=True)
+class Matrices:
+    """A batch of matrices at an address. The strides count elements."""
+
+    address: int
+    dtype: str
+    shape: tuple[int, int, int]
+    strides: tuple[int, int, int]
+
+
+@dataclass(frozen=True)
+class MatrixProduct:
+    """A call of cuBLAS, after which `c` is `alpha * a @ b + beta * c`."""
+
+    name: str
+    a: Matrices
+    b: Matrices
+    c: Matrices
+    alpha: float
+    beta: float
+    location: Location | None
+
+
+DeviceEvent = KernelLaunch | Memset | Memcpy | Upload | MatrixProduct
+Event = OperatorCall | DeviceEvent
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from kernlark.capture.protocol import Recording
 from kernlark.capture.trace import (
     ADDRESS_STEP,
     KernelLaunch,
+    MatrixProduct,
     Memcpy,
     Memset,
     OperatorCall,
@@ -35,6 +36,11 @@ def validate(recording: Recording) -> None:
                 _require(0 <= event.byte < 256 and min(event.address, event.size) >= 0, "memset")
             case Memcpy():
                 _require(min(event.destination, event.source, event.size) >= 0, "copy")
+            case MatrixProduct(name, a, b, c):
+                _require(re.fullmatch(r"[\w ]+", name, re.ASCII) is not None, "operator")
+                batches, rows, inner = a.shape
+                fits = b.shape[:2] == (batches, inner) and c.shape == (batches, rows, b.shape[2])
+                _require(fits and min(*a.shape, *b.shape) > 0, "matrix product")
     _require(all(_is_well_formed(view, trace) for view in _views(tuple(values))), "tensor")
 
 

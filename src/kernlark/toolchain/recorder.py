@@ -37,7 +37,6 @@ _STREAM_HEADERS = (
 )
 # Including one of these is harmless. Using the library then fails to compile, and is reported by name.
 _EMPTY_HEADERS = (
-    "cublas_v2.h",
     "cublasLt.h",
     "cudnn.h",
     "curand.h",

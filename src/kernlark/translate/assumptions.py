@@ -31,9 +31,13 @@ def machine_departures(candidate: Candidate) -> list[str]:
 
 def departures(reference: Reference, candidate: Candidate, matching: Matching) -> tuple[str, ...]:
     stale = [matching.given[buffer].name for buffer in stale_statistics(reference, candidate, matching)]
+    fixed = ", ".join(candidate.fixed_parameters)
     own = {
         "what the solution's constructor computes counts as computed from the current parameters": bool(
             candidate.frozen and matching.departures
+        ),
+        f"the solution's own parameters keep the values that its constructor gives them: {fixed}": bool(
+            fixed
         ),
         f"the solution does not update the running statistics {', '.join(stale)}": bool(stale),
         "batch norm's count of batches is not compared": reference.skips_counter or candidate.skips_counter,

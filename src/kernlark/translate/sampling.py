@@ -1,7 +1,6 @@
 """Some cells of a list of array definitions, in float64. NaN stands for undefined."""
 
 import math
-import struct
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 
@@ -24,6 +23,7 @@ from kernlark.lang.term import (
     Unary,
     Undefined,
 )
+from kernlark.translate.operators.scalars import value_of
 
 Cells = NDArray[np.int64]
 Values = NDArray[np.float64]
@@ -131,9 +131,8 @@ class Sampler:
         match term:
             case Undefined():
                 return np.full(points, np.nan)
-            case Literal(_, bits):
-                # The specifications of operators hold only float64 literals.
-                return np.full(points, struct.unpack("<d", bits.to_bytes(8, "little"))[0])
+            case Literal():
+                return np.full(points, value_of(term))
             case OfIndex(index):
                 return _index(index, variables).astype(np.float64)
             case Read(array, indices):

@@ -20,10 +20,12 @@ from kernlark.toolchain.recorder import ALL_OF_TORCH, Recorder
 _BINDINGS, _KERNELS = f"{EMBEDDED}_bindings.cu", f"{EMBEDDED}_kernels.cu"
 _USES_PYTHON = re.compile(r"pybind11|PYBIND11|\bpy::|\bPy[A-Z_]")
 _NEEDS_MORE_OF_TORCH = re.compile(r"error: (.*(namespace '(torch|at|c10)|'torch::)|expected namespace name)")
-# Calls that would reach the GPU unrecorded, if the recording runtime does not define them.
+# Calls that would reach the GPU unrecorded, if the recording runtime does not define them, and calls
+# whose answer differs from run to run.
 _UNRECORDED = re.compile(
     r"(__)?cuda\w+|cu([A-Z]|blas|dnn|rand|fft|sparse|solver)\w*|nvrtc\w+"
     r"|dl(m?open|v?sym)|pthread_create|_ZNSt6thread15_M_start_thread\w+"
+    r"|rand|random|[dlm]rand48|_ZNSt13random_device9_M_getvalEv"
 )
 
 

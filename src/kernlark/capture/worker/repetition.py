@@ -4,12 +4,15 @@ import contextlib
 import ctypes
 import dataclasses
 import itertools
+import pickle
+import random
 from collections.abc import Collection, Mapping
 from types import FunctionType
 
+import numpy
 import torch
 
-from kernlark.capture.trace import ADDRESS_STEP, KernelLaunch, Memcpy, Memset, View
+from kernlark.capture.trace import ADDRESS_STEP, KernelLaunch, Matrices, Memcpy, Memset, Upload, View
 from kernlark.capture.worker.memory import nearest_storage
 from kernlark.capture.worker.reporter import Library
 from kernlark.capture.worker.runtime import words
@@ -30,7 +33,7 @@ def renumber(item: object, storages: Mapping[int, int]) -> object:
                 ([address(word) for word in words(raw)], raw[len(raw) // 8 * 8 :]) for raw in item.arguments
             ]
             return dataclasses.replace(item, arguments=()), arguments
-        case Memset():
+        case Memset() | Upload() | Matrices():
             return dataclasses.replace(item, address=address(item.address))
         case Memcpy():
             return dataclasses.replace(
@@ -43,6 +46,10 @@ def renumber(item: object, storages: Mapping[int, int]) -> object:
         case _ if dataclasses.is_dataclass(item):
             return renumber(tuple(vars(item).values()), storages)
     return item
+
+
+def random_state() -> bytes:
+    return pickle.dumps((random.getstate(), numpy.random.get_state()))
 
 
 def static_variables(libraries: Collection[Library]) -> list[bytes]:

@@ -7,13 +7,25 @@ from dataclasses import dataclass, field
 
 from kernlark.capture.architectures import Device
 from kernlark.capture.protocol import Failure
-from kernlark.capture.trace import ADDRESS_STEP, Event, KernelLaunch, Memcpy, Memset
-from kernlark.capture.worker.memory import Memory
+from kernlark.capture.trace import (
+    ADDRESS_BASE,
+    ADDRESS_STEP,
+    Event,
+    KernelLaunch,
+    MatrixProduct,
+    Memcpy,
+    Memset,
+    Upload,
+)
+from kernlark.capture.worker.blas import Blas
+from kernlark.capture.worker.memory import HOST_BASE, Memory
 from kernlark.capture.worker.reporter import Reporter
 from kernlark.errors import Location
 
 _ANSWER = ctypes.CFUNCTYPE(ctypes.c_uint64, ctypes.c_char_p, ctypes.POINTER(ctypes.c_uint64), ctypes.c_int)
 _DEFAULT_STREAMS = (0, 1)  # the null stream, and its other name `cudaStreamLegacy`
+_HOST_TO_DEVICE, _DEVICE_TO_DEVICE, _BY_ADDRESS = 1, 3, 4  # values of cudaMemcpyKind
+_LARGEST_UPLOAD = 1 << 16
 
 
 @dataclass
@@ -41,6 +53,8 @@ class Runtime:
         self._events = events
         self._device = device
         self._kernels: dict[int, tuple[int, str]] = {}
+        self._shared_limits: dict[int, int] = {}
+        self._blas = Blas(reporter)
         # A stack, since computing one launch's arguments may launch another kernel.
         self._pending: list[_PendingLaunch] = []
         self._callback = _ANSWER(self._answer)
@@ -93,8 +107,16 @@ class Runtime:
                 dynamic_shared=launch.shared,
                 arguments=tuple(launch.arguments),
                 location=launch.location,
+                shared_limit=self._shared_limits.get(stub),
             )
         )
+
+    def _on_shared_limit(self, stub: int, size: int) -> None:
+        # The call fails if the kernel's static shared memory, which is not known yet, does not fit as well.
+        device = self.query_device()
+        if size + device.shared_memory_per_block > device.shared_memory_per_block_optin:
+            self._reporter.unsupported(f"asking for {size} bytes of dynamic shared memory")
+        self._shared_limits[stub] = size
 
     def _on_malloc(self, size: int, stream: int) -> int:
         self._check_stream(stream)
@@ -115,15 +137,49 @@ class Runtime:
         self._device_storage(address, "cudaMemset")
         self._events.append(Memset(address, byte, size, self._reporter.location()))
 
-    def _on_memcpy(self, destination: int, source: int, size: int, on_device: int, stream: int) -> None:
+    def _on_memcpy(self, destination: int, source: int, size: int, kind: int, stream: int) -> None:
         self._check_stream(stream)
         if size == 0:
             return
-        if not on_device:
-            self._reporter.unsupported("cudaMemcpy to or from the host")
-        for address in (destination, source):
-            self._device_storage(address, "cudaMemcpy")
-        self._events.append(Memcpy(destination, source, size, self._reporter.location()))
+        if kind not in (_HOST_TO_DEVICE, _DEVICE_TO_DEVICE, _BY_ADDRESS):
+            self._reporter.unsupported("reading the GPU's data on the host (cudaMemcpy)")
+        self._device_storage(destination, "cudaMemcpy")
+        is_tensor = any(
+            self._memory.number_at(source, base) is not None for base in (ADDRESS_BASE, HOST_BASE)
+        )
+        if kind == _DEVICE_TO_DEVICE or is_tensor:
+            self._device_storage(source, "cudaMemcpy")
+            if kind == _HOST_TO_DEVICE:
+                self._reporter.unsupported("cudaMemcpyHostToDevice from an address on the GPU")
+            self._events.append(Memcpy(destination, source, size, self._reporter.location()))
+            return
+        if size > _LARGEST_UPLOAD:
+            self._reporter.unsupported(f"cudaMemcpy of {size} bytes from the host")
+        data = ctypes.string_at(source, size)
+        if any(self._memory.number_at(word) is not None for word in words(data)):
+            self._reporter.unsupported("copying a table of pointers to the GPU")
+        self._events.append(Upload(destination, data, self._reporter.location()))
+
+    def _on_blas_create(self) -> int:
+        return self._blas.create()
+
+    def _on_blas_destroy(self, handle: int) -> None:
+        self._blas.destroy(handle)
+
+    def _on_blas_setting(self, handle: int, stream: int) -> None:
+        self._blas.check_handle(handle)
+        self._check_stream(stream)
+
+    def _on_gemm(self, *arguments: int) -> None:
+        self._multiply(self._blas.gemm(*arguments))
+
+    def _on_gemv(self, *arguments: int) -> None:
+        self._multiply(self._blas.gemv(*arguments))
+
+    def _multiply(self, product: MatrixProduct) -> None:
+        for matrices in (product.a, product.b, product.c):
+            self._device_storage(matrices.address, product.name)
+        self._events.append(product)
 
     def _on_property(self, name: int) -> int:
         return int(getattr(self.query_device(), ctypes.string_at(name).decode()))

@@ -163,7 +163,11 @@ class Tracer:
 
     def _call(self, model: torch.nn.Module, inputs: _Inputs) -> _Call:
         start = len(self._memory.storages)
+        generators = repetition.random_state()
         result = model(*inputs.arguments)
+        if repetition.random_state() != generators:
+            # Every call here is seeded alike, so one draw would stand for all.
+            self._reporter.unsupported("randomness in forward (from Python's or NumPy's generator)")
         results = result if isinstance(result, tuple | list) else (result,)
         return _Call(
             events=self._take_events(),

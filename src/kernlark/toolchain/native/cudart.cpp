@@ -1,6 +1,8 @@
 // The recording CUDA runtime, linked into each extension. It passes every call that has an effect
 // to capture/worker/runtime.py. A function that is not defined here is reported as unsupported.
+#include <bit>
 #include <cstdint>
+#include <cublas_v2.h>
 #include <cuda_runtime_api.h>
 
 extern "C" uint64_t (*kernlark_answer)(const char* name, const uint64_t* arguments, int count);
@@ -14,6 +16,14 @@ template <class... Arguments> static cudaError_t tell(const char* name, Argument
   ask(name, arguments...);
   return cudaSuccess;
 }
+
+template <class... Arguments> static cublasStatus_t tell_blas(const char* name, Arguments... arguments) {
+  ask(name, arguments...);
+  return CUBLAS_STATUS_SUCCESS;
+}
+
+// Faults, as any read on the host does, if the scalar is in the GPU's memory.
+static uint32_t bits_at(const void* scalar) { return std::bit_cast<uint32_t>(*(const float*)scalar); }
 
 extern "C" {
 
@@ -41,7 +51,7 @@ cudaError_t cudaMemsetAsync(void* pointer, int byte, size_t size, cudaStream_t s
   return tell("memset", pointer, uint8_t(byte), size, stream);
 }
 cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t size, cudaMemcpyKind kind, cudaStream_t stream) {
-  return tell("memcpy", to, from, size, kind == cudaMemcpyDeviceToDevice || kind == cudaMemcpyDefault, stream);
+  return tell("memcpy", to, from, size, kind, stream);
 }
 cudaError_t cudaMalloc(void** pointer, size_t size) { return cudaMallocAsync(pointer, size, nullptr); }
 cudaError_t cudaFree(void* pointer) { return cudaFreeAsync(pointer, nullptr); }
@@ -50,6 +60,15 @@ cudaError_t cudaMemset(void* pointer, int byte, size_t size) {
 }
 cudaError_t cudaMemcpy(void* to, const void* from, size_t size, cudaMemcpyKind kind) {
   return cudaMemcpyAsync(to, from, size, kind, nullptr);
+}
+
+// A kernel's attributes. Those that only tune the caches change nothing.
+cudaError_t cudaFuncSetCacheConfig(const void*, cudaFuncCache) { return cudaSuccess; }
+cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache) { return cudaSuccess; }
+cudaError_t cudaFuncSetAttribute(const void* stub, cudaFuncAttribute attribute, int value) {
+  if (attribute == cudaFuncAttributeMaxDynamicSharedMemorySize) return tell("shared_limit", stub, value);
+  bool tunes = attribute == cudaFuncAttributePreferredSharedMemoryCarveout && -1 <= value && value <= 100;
+  return tunes ? cudaSuccess : tell("unmodelled", __func__);
 }
 
 // One stream runs in order, and the proof shows that no launch fails.
@@ -99,6 +118,32 @@ cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int) {
     default: return tell("unmodelled", __func__);
   }
   return cudaSuccess;
+}
+
+// cuBLAS. A math mode only changes how results are rounded.
+cublasStatus_t cublasCreate(cublasHandle_t* handle) {
+  *handle = cublasHandle_t(ask("blas_create"));
+  return CUBLAS_STATUS_SUCCESS;
+}
+cublasStatus_t cublasDestroy(cublasHandle_t handle) { return tell_blas("blas_destroy", handle); }
+cublasStatus_t cublasSetStream(cublasHandle_t handle, cudaStream_t stream) {
+  return tell_blas("blas_setting", handle, stream);
+}
+cublasStatus_t cublasSetMathMode(cublasHandle_t handle, cublasMath_t) { return tell_blas("blas_setting", handle, 0); }
+const char* cublasGetStatusString(cublasStatus_t) { return "success"; }
+
+cublasStatus_t cublasSgemv(
+    cublasHandle_t handle, cublasOperation_t op, int m, int n, const float* alpha, const float* a, int lda,
+    const float* x, int incx, const float* beta, float* y, int incy) {
+  return tell_blas("gemv", handle, op, m, n, bits_at(alpha), bits_at(beta), a, lda, x, incx, y, incy);
+}
+cublasStatus_t cublasGemmStridedBatchedEx(
+    cublasHandle_t handle, cublasOperation_t op_a, cublasOperation_t op_b, int m, int n, int k, const void* alpha,
+    const void* a, cudaDataType type_a, int lda, long long stride_a,
+    const void* b, cudaDataType type_b, int ldb, long long stride_b, const void* beta,
+    void* c, cudaDataType type_c, int ldc, long long stride_c, int batches, int compute, cublasGemmAlgo_t) {
+  return tell_blas("gemm", handle, op_a, op_b, m, n, k, bits_at(alpha), bits_at(beta), batches, compute,
+                   a, type_a, lda, stride_a, b, type_b, ldb, stride_b, c, type_c, ldc, stride_c);
 }
 
 }  // extern "C"

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from kernlark.capture.trace import KernelLaunch, Memcpy, Memset, OperatorCall, Trace, View
+from kernlark.capture.trace import DeviceEvent, Memset, OperatorCall, Trace, Upload, View
 from kernlark.errors import UnsupportedError
 from kernlark.lang.task import LaunchStep, StepNotes
 from kernlark.lang.term import Undefined
@@ -45,7 +45,9 @@ class Alone(Candidate):
     def store(self, write: Write) -> None:
         super().store(replace(write, term=Undefined()))
 
-    def device_event(self, event: KernelLaunch | Memset | Memcpy) -> None:
+    def device_event(self, event: DeviceEvent) -> None:
+        if isinstance(event, Upload):
+            event = Memset(event.address, 0, len(event.data), event.location)
         super().device_event(replace(event, byte=0) if isinstance(event, Memset) else event)
 
     def _operate(self, event: OperatorCall) -> None:

@@ -1,20 +1,23 @@
 """The candidate: each storage is one buffer, and each event is one step or a few."""
 
+from dataclasses import replace
 from math import prod
 
-from kernlark.capture.trace import KernelLaunch, Memcpy, Memset, Trace, View
+from kernlark.capture.trace import DeviceEvent, KernelLaunch, OperatorCall, Trace, View
 from kernlark.errors import UnsupportedError
 from kernlark.lang.index import ALWAYS, conjunction
 from kernlark.lang.ptx import PointerArgument
 from kernlark.lang.task import Buffer, Compute, LaunchStep, Step, StepNotes, TensorNotes
 from kernlark.lang.term import Format, Term
 from kernlark.translate.errors import InvalidLaunchError
-from kernlark.translate.host.constructor import needed_events
+from kernlark.translate.host.constructor import events_behind, mentioned, needed_events
 from kernlark.translate.host.launch import bind
+from kernlark.translate.host.library import call_library
 from kernlark.translate.host.matching import Matching
-from kernlark.translate.host.program import Program, Write, check_no_overlap
-from kernlark.translate.host.storages import FORMATS, locate, raw_storages, views_in, whole
-from kernlark.translate.operators.tensors import Shape, constant
+from kernlark.translate.host.program import Program, Write
+from kernlark.translate.host.storages import FORMATS, raw_storages, views_in, whole
+from kernlark.translate.operators import is_random
+from kernlark.translate.operators.tensors import Shape
 from kernlark.translate.ptx import Kernel, translate_kernel
 
 # No kernel sees a bool or a scratch buffer, so its format is only a label.
@@ -33,6 +36,8 @@ class Candidate(Program):
         # The buffers that a step may write, and those that no further step may.
         self.written: set[int] = set()
         self.frozen: set[int] = set()
+        # The parameters with no partner that hold what the constructor gave them.
+        self.fixed_parameters: list[str] = []
         self._kernels: dict[tuple[int, str], Kernel] = {}
         for storage in raw_storages(trace):
             cells, odd_bytes = divmod(trace.storages[storage], Format.F32.bytes)
@@ -60,20 +65,11 @@ class Candidate(Program):
         self._add_step(Compute(buffer, ALWAYS, term), notes, {buffer})
         return buffer
 
-    def device_event(self, event: KernelLaunch | Memset | Memcpy) -> None:
-        match event:
-            case KernelLaunch():
-                self._launch(event)
-            case Memset(address, byte, size, location) if size > 0:
-                if byte % 256 != 0:
-                    raise UnsupportedError("cudaMemset is supported only with the value 0")
-                self.write(self._cells_at(address, size), constant(0), StepNotes("cudaMemset", location))
-            case Memcpy(destination, source, size, location) if size > 0:
-                target, origin = self._cells_at(destination, size), self._cells_at(source, size)
-                if target.dtype != origin.dtype:
-                    raise UnsupportedError("cudaMemcpy between different dtypes is not supported")
-                check_no_overlap(target, [origin])
-                self.write(target, self.read(origin), StepNotes("cudaMemcpy", location))
+    def device_event(self, event: DeviceEvent) -> None:
+        if isinstance(event, KernelLaunch):
+            self._launch(event)
+        else:
+            call_library(self, event, self._on_device)
 
     def _launch(self, event: KernelLaunch) -> None:
         key = (event.module, event.entry)
@@ -99,16 +95,6 @@ class Candidate(Program):
             raise UnsupportedError(f"CUDA code that uses a tensor of dtype {storage.dtype} is not supported")
         return storage
 
-    def _cells_at(self, address: int, size: int) -> View:
-        place = locate(address, self.trace)
-        if place is None:
-            raise UnsupportedError("cudaMemset and cudaMemcpy are supported only on tensors")
-        storage = self._on_device(place[0])
-        width = FORMATS[storage.dtype].bytes
-        if place[1] % width or size % width:
-            raise UnsupportedError("cudaMemset and cudaMemcpy are supported only on whole elements")
-        return View(storage.storage, storage.dtype, place[1] // width, (size // width,), (1,), True)
-
     def _add_buffer(self, storage: View, notes: TensorNotes) -> int:
         self.buffers.append(Buffer(FORMATS.get(storage.dtype, _HIDDEN_FORMAT), storage.shape[0]))
         self.buffer_notes.append(notes)
@@ -132,17 +118,30 @@ class Candidate(Program):
 
 
 def translate_candidate(trace: Trace, matching: Matching, reference: Trace) -> Candidate:
+    trace = replace(trace, buffers=trace.buffers + matching.temporaries)
     candidate = Candidate(trace, matching, reference)
-    unmatched = {
-        tensor.view.storage: tensor.name
-        for tensor in trace.parameters
-        if tensor.view.storage not in matching.candidate
-    }
-    for storage, name in unmatched.items():
-        candidate.refusals[storage] = (
-            f"the solution's parameter {name} matches no one parameter of the reference"
-        )
-    candidate.run(needed_events(trace, {*matching.candidate, *unmatched}))
+    unmatched = [tensor for tensor in trace.parameters if tensor.view.storage not in matching.candidate]
+    for tensor in unmatched:
+        if not _follows_from_constructor(tensor.view, trace, matching):
+            candidate.refusals[tensor.view.storage] = (
+                f"the solution's parameter {tensor.name} matches no one parameter of the reference"
+            )
+    candidate.run(needed_events(trace, {*matching.candidate, *candidate.refusals}))
+    candidate.fixed_parameters = [t.name for t in unmatched if t.view.storage in candidate.known]
     candidate.frozen, candidate.written = candidate.written, set()
     candidate.run(trace.events)
     return candidate
+
+
+def _follows_from_constructor(parameter: View, trace: Trace, matching: Matching) -> bool:
+    """Whether a parameter with no partner is computed from others, or is a constant that stands for none."""
+    try:
+        events = events_behind([parameter.storage], trace, matching.candidate)
+    except UnsupportedError:
+        return False
+    if any(isinstance(event, OperatorCall) and is_random(event.name) for event in events):
+        return False
+    if any(mentioned(event, trace) & matching.candidate.keys() for event in events):
+        return True
+    left = (t for buffer, t in enumerate(matching.given) if buffer not in matching.candidate.values())
+    return all(prod(tensor.view.shape) != prod(parameter.shape) for tensor in left)

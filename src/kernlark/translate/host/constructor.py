@@ -2,7 +2,16 @@
 
 from collections.abc import Collection, Iterable
 
-from kernlark.capture.trace import Event, KernelLaunch, Memcpy, Memset, OperatorCall, Trace
+from kernlark.capture.trace import (
+    Event,
+    KernelLaunch,
+    MatrixProduct,
+    Memcpy,
+    Memset,
+    OperatorCall,
+    Trace,
+    Upload,
+)
 from kernlark.errors import UnsupportedError
 from kernlark.translate.host.storages import argument_views, batch_counters, locate, views_in
 from kernlark.translate.operators import ALLOCATIONS, OPERATORS, VIEWS, plain_name
@@ -18,14 +27,18 @@ def mentioned(event: Event, trace: Trace) -> set[int]:
         case KernelLaunch():
             words = (data[at : at + 8] for data in event.arguments for at in range(0, len(data) - 7, 8))
             return _storages_at((int.from_bytes(word, "little") for word in words), trace)
-        case Memset():
+        case Memset() | Upload():
             return _storages_at([event.address], trace)
         case Memcpy():
             return _storages_at([event.destination, event.source], trace)
+        case MatrixProduct():
+            return _storages_at([event.a.address, event.b.address, event.c.address], trace)
 
 
 def written(event: Event, trace: Trace) -> set[int]:
     """The storages that an event may write. An operator with no model may write any that it is given."""
+    if isinstance(event, Memcpy | MatrixProduct):
+        return _storages_at([event.destination if isinstance(event, Memcpy) else event.c.address], trace)
     if not isinstance(event, OperatorCall) or plain_name(event.name) not in {*OPERATORS, *ALLOCATIONS}:
         return mentioned(event, trace)
     statistics = tuple(value for name, value in event.arguments if name.startswith("running_"))
@@ -34,10 +47,18 @@ def written(event: Event, trace: Trace) -> set[int]:
 
 def needed_events(trace: Trace, given: Collection[int]) -> list[Event]:
     """The constructor's events that make the storages, other than the `given` ones, that `forward` uses."""
-    needed = {view.storage for view in views_in(trace.outputs)}
-    needed.update(*(mentioned(event, trace) for event in trace.events))
-    needed -= batch_counters(trace)
+    return events_behind(used_storages(trace) - batch_counters(trace), trace, given)
 
+
+def used_storages(trace: Trace) -> set[int]:
+    """The storages that `forward` mentions or returns."""
+    returned = {view.storage for view in views_in(trace.outputs)}
+    return returned.union(*(mentioned(event, trace) for event in trace.events))
+
+
+def events_behind(storages: Iterable[int], trace: Trace, given: Collection[int]) -> list[Event]:
+    """The constructor's events that make `storages` from the `given` ones."""
+    needed = set(storages)
     events: list[Event] = []
     written_later: set[int] = set()
     for event in reversed(trace.constructor_events):

@@ -62,6 +62,12 @@ def _check_limits(kernel: Kernel, event: KernelLaunch) -> None:
         )
 
     sizes = [array.size for array in kernel.shared if array.size is not None]
+    if event.shared_limit is not None and event.dynamic_shared > min(
+        event.shared_limit, _SHARED_LIMIT - sum(sizes)
+    ):
+        raise UnsupportedError(
+            f"the shared memory of {event.name} passes 48 KB or its own limit, which is not supported"
+        )
     unit = max([DYNAMIC_ALIGNMENT, *(array.alignment for array in kernel.shared)])
     padding = sum(-size % unit for size in sizes)
     if _SHARED_LIMIT - padding < sum(sizes) + event.dynamic_shared <= _SHARED_LIMIT:

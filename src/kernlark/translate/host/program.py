@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from math import prod
 
-from kernlark.capture.trace import Event, KernelLaunch, Memcpy, Memset, OperatorCall, Trace, Value, View
+from kernlark.capture.trace import DeviceEvent, Event, OperatorCall, Trace, Value, View
 from kernlark.errors import Location, UndecidedError, UnsupportedError
 from kernlark.lang.index import Cond, Var
 from kernlark.lang.task import StepNotes
@@ -20,7 +20,7 @@ from kernlark.translate.host.storages import (
     views_in,
     whole,
 )
-from kernlark.translate.operators import ALLOCATIONS, OPERATORS, VIEWS, Call, Operator, plain_name
+from kernlark.translate.operators import ALLOCATIONS, OPERATORS, VIEWS, Call, Operator, is_random, plain_name
 from kernlark.translate.operators.indices import Index, flatten, unflatten
 from kernlark.translate.operators.scalars import Scalar
 from kernlark.translate.operators.tensors import Shape, Tensor
@@ -77,7 +77,7 @@ class Program(ABC):
     def scratch(self, shape: Shape, term: Term, notes: StepNotes) -> int:
         """Define an array that belongs to no storage."""
 
-    def device_event(self, event: KernelLaunch | Memset | Memcpy) -> None:
+    def device_event(self, event: DeviceEvent) -> None:
         raise UnsupportedError("a reference that runs CUDA code of its own is not supported")
 
     def run(self, events: Iterable[Event]) -> None:
@@ -136,6 +136,8 @@ class Program(ABC):
         if name == "add.Tensor" and outputs[0].storage in batch_counters(self.trace):
             self.skips_counter = True
             return
+        if name not in self.operators and is_random(event.name):
+            raise UnsupportedError(f"randomness is not supported (the operator {event.name})")
         if name not in self.operators or not outputs:
             raise UnsupportedError(f"the operator {event.name} is not supported")
 
@@ -152,7 +154,7 @@ class Program(ABC):
             arguments.remove(target)
         check_no_overlap(target, [view for view in arguments if view != target or not operator.is_pointwise])
 
-        call = _Call(self, event, target.shape)
+        call = OperatorUse(self, StepNotes(name, event.location), target, event)
         value = operator.specify(call, *(self._argument(value) for _, value in event.arguments))
         self.write(target, value, call.notes())
 
@@ -175,14 +177,17 @@ def check_no_overlap(target: View, sources: Iterable[View]) -> None:
             raise UnsupportedError("an operation whose result may overlap an operand is not supported")
 
 
-class _Call(Call):
-    def __init__(self, program: Program, event: OperatorCall, shape: Shape) -> None:
-        super().__init__(shape)
+class OperatorUse(Call):
+    def __init__(
+        self, program: Program, notes: StepNotes, target: View, event: OperatorCall | None = None
+    ) -> None:
+        super().__init__(target.shape)
         self._program = program
+        self._notes = notes
         self._event = event
 
     def notes(self, part: str = "") -> StepNotes:
-        return StepNotes(f"{plain_name(self._event.name)} {part}".strip(), self._event.location)
+        return StepNotes(f"{self._notes.name} {part}".strip(), self._notes.location)
 
     def keep(self, name: str, tensor: Tensor) -> Tensor:
         if tensor.size == 0:
@@ -192,6 +197,7 @@ class _Call(Call):
         return Tensor(tensor.shape, lambda index: Scalar(Read(array, (flatten(index, tensor.shape),))))
 
     def update_statistic(self, argument: str, value: Tensor) -> None:
+        assert self._event is not None
         (target,) = views_in(dict(self._event.arguments)[argument])
         if sum(view.storage == target.storage for view in argument_views(self._event)) > 1:
             raise UnsupportedError("a running statistic that shares memory with an operand is not supported")

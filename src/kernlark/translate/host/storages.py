@@ -7,9 +7,18 @@ from kernlark.capture.trace import ADDRESS_BASE, ADDRESS_STEP, OperatorCall, Tra
 from kernlark.errors import UnsupportedError
 from kernlark.lang.index import Cond, Eq, Ix, Le, Num, less
 from kernlark.lang.term import Format
-from kernlark.translate.operators.indices import ZERO, Index, linear, quotient, remainder, shifted
+from kernlark.translate.operators.indices import (
+    ZERO,
+    Index,
+    contiguous_strides,
+    linear,
+    quotient,
+    remainder,
+    shifted,
+)
 
 FORMATS = {"float16": Format.F16, "bfloat16": Format.BF16, "float32": Format.F32, "float64": Format.F64}
+CELL_BYTES = {"bool": 1} | {dtype: format.bytes for dtype, format in FORMATS.items()}
 
 
 def views_in(value: Value) -> Iterator[View]:
@@ -50,10 +59,20 @@ def locate(address: int, trace: Trace) -> tuple[int, int] | None:
 
 def whole(view: View, trace: Trace) -> View:
     """All of a view's storage, as a vector."""
-    if view.dtype != "bool" and view.dtype not in FORMATS:
+    if view.dtype not in CELL_BYTES:
         raise UnsupportedError(f"a tensor of dtype {view.dtype} is not supported")
-    cells = trace.storages[view.storage] // (1 if view.dtype == "bool" else FORMATS[view.dtype].bytes)
+    cells = trace.storages[view.storage] // CELL_BYTES[view.dtype]
     return View(view.storage, view.dtype, 0, (cells,), (1,), view.on_device)
+
+
+def fills_storage(view: View, trace: Trace) -> bool:
+    """Whether a view's elements, in their order, are all the cells of its storage."""
+    steps = zip(view.shape, view.strides, contiguous_strides(view.shape), strict=True)
+    return (
+        view.offset == 0
+        and all(size == 1 or stride == wanted for size, stride, wanted in steps)
+        and prod(view.shape) * CELL_BYTES.get(view.dtype, 0) == trace.storages[view.storage]
+    )
 
 
 def cells_spanned(view: View) -> range:

@@ -12,6 +12,15 @@ from kernlark.translate.operators import (  # noqa: F401
     rearrangement,
     reductions,
 )
-from kernlark.translate.operators.table import ALLOCATIONS, OPERATORS, VIEWS, Call, Operator, plain_name
+from kernlark.translate.operators.table import (
+    ALLOCATIONS,
+    COPIES,
+    OPERATORS,
+    VIEWS,
+    Call,
+    Operator,
+    is_random,
+    plain_name,
+)
 
-__all__ = ["ALLOCATIONS", "OPERATORS", "VIEWS", "Call", "Operator", "plain_name"]
+__all__ = ["ALLOCATIONS", "COPIES", "OPERATORS", "VIEWS", "Call", "Operator", "is_random", "plain_name"]

@@ -6,7 +6,7 @@ from kernlark.lang.index import Eq, Ix, Num, less
 from kernlark.translate.operators.indices import flatten
 from kernlark.translate.operators.scalars import Scalar, scalar, where
 from kernlark.translate.operators.table import Call, operator
-from kernlark.translate.operators.tensors import Tensor, constant
+from kernlark.translate.operators.tensors import Shape, Tensor, constant
 
 _LARGEST_LITERAL = 1024
 
@@ -38,6 +38,10 @@ def scalar_tensor(call: Call, value: float, *options: object) -> Tensor:
 
 @operator(CONSTANT, gives_bool=True)
 def literal(call: Call, values: tuple[float, ...]) -> Tensor:
+    return listed(values, call.shape)
+
+
+def listed(values: tuple[float, ...], shape: Shape) -> Tensor:
     if len(values) > _LARGEST_LITERAL:
         raise UnsupportedError(f"a literal tensor of {len(values)} elements is not supported")
 
@@ -49,7 +53,7 @@ def literal(call: Call, values: tuple[float, ...]) -> Tensor:
             [less(position, Num(middle))], search(position, start, middle), search(position, middle, end)
         )
 
-    return Tensor(call.shape, lambda index: search(flatten(index, call.shape), 0, len(values)))
+    return Tensor(shape, lambda index: search(flatten(index, shape), 0, len(values)))
 
 
 @operator("eye", "eye.m", gives_bool=True)
@@ -60,6 +64,15 @@ def identity(call: Call, *options: object) -> Tensor:
 @operator("clone", gives_bool=True)
 def clone(call: Call, source: Tensor, memory_format: object) -> Tensor:
     return source
+
+
+@operator("native_dropout")
+def dropout(call: Call, x: Tensor, probability: float, training: bool | None) -> Tensor:
+    if probability != 0 and training is not False:
+        raise UnsupportedError(
+            "randomness is not supported: dropout is active in training mode (try eval mode)"
+        )
+    return x
 
 
 @operator("_to_copy")

@@ -9,6 +9,8 @@ from kernlark.errors import UnsupportedError
 from kernlark.lang.index import Cond, conjunction
 from kernlark.lang.term import Apply1, Apply2, Binary, Comparison, Format, Ite, Literal, Select, Term, Unary
 
+_LEAST_FLOAT32 = 2.0**-126
+
 
 @dataclass(frozen=True)
 class Scalar:
@@ -49,12 +51,23 @@ Number = Scalar | float
 
 
 def scalar(value: Number) -> Scalar:
-    """A Python number is a float64 literal."""
+    """A Python number is a literal of exactly its value: a float64, unless it seems a rounded float32."""
     if isinstance(value, Scalar):
         return value
     if not isinstance(value, int | float) or math.isnan(value):
         raise UnsupportedError(f"the scalar {value!r} is not supported")
+    if _LEAST_FLOAT32 < abs(value) < 2**23 and value % 1:
+        # A literal may be read as what rounds to it in its own format, so 0.1f must stay a float32.
+        packed = struct.pack("<f", value)
+        if struct.unpack("<f", packed) == (value,) and packed[0]:
+            return Scalar(Literal(Format.F32, int.from_bytes(packed, "little")))
     return Scalar(Literal(Format.F64, int.from_bytes(struct.pack("<d", value), "little")))
+
+
+def value_of(literal: Literal) -> float:
+    """The inverse of `scalar`."""
+    packing = {Format.F32: "<f", Format.F64: "<d"}[literal.format]
+    return float(struct.unpack(packing, literal.bits.to_bytes(literal.format.bytes, "little"))[0])
 
 
 def binary(op: Binary, a: Number, b: Number) -> Scalar:

@@ -113,6 +113,21 @@ VIEWS = frozenset(
     }
 )
 
+# These give their last tensor operand's values.
+COPIES = frozenset({"copy", "clone", "_to_copy"})
+
+_RANDOM = frozenset(
+    {
+        *("rand", "randn", "randint", "randperm", "random", "uniform", "normal", "bernoulli", "exponential"),
+        *("multinomial", "poisson", "cauchy", "log_normal", "geometric", "native_dropout", "_fused_dropout"),
+    }
+)
+
+
+def is_random(name: str) -> bool:
+    return plain_name(name).partition(".")[0].removesuffix("_like") in _RANDOM
+
+
 # These give a new storage that holds nothing yet.
 ALLOCATIONS = frozenset(
     {"empty.memory_format", "empty_like", "empty_strided", "new_empty", "new_empty_strided"}

@@ -3,6 +3,7 @@
 #pragma once
 #include <c10/core/Device.h>
 #include <c10/util/Exception.h>
+#include <cublas_v2.h>
 #include <cuda_runtime.h>
 
 // A namespace of its own, so that no symbol binds to the real one in a CUDA build of PyTorch.
@@ -18,6 +19,7 @@ inline CUDAStream getCurrentCUDAStream(c10::DeviceIndex = -1) { return {}; }
 inline CUDAStream getDefaultCUDAStream(c10::DeviceIndex = -1) { return {}; }
 inline c10::DeviceIndex current_device() { return 0; }
 inline void device_synchronize() {}
+inline cublasHandle_t getCurrentCUDABlasHandle() { return cublasHandle_t(1); }
 
 struct CUDAGuard {
   CUDAGuard() {}
@@ -39,4 +41,5 @@ namespace at::cuda { using namespace kernlark_streams; }
 
 #define C10_CUDA_CHECK(call) TORCH_CHECK((call) == cudaSuccess, "CUDA error")
 #define AT_CUDA_CHECK(call) C10_CUDA_CHECK(call)
+#define TORCH_CUDABLAS_CHECK(call) TORCH_CHECK((call) == CUBLAS_STATUS_SUCCESS, "cuBLAS error")
 #define C10_CUDA_KERNEL_LAUNCH_CHECK() C10_CUDA_CHECK(cudaGetLastError())

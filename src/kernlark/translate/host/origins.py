@@ -1,0 +1,73 @@
+"""Where a tensor's first values come from: a constant, or one of the random draws."""
+
+from collections.abc import Sequence
+from math import prod
+
+from kernlark.capture.trace import Event, OperatorCall, Trace, View
+from kernlark.translate.host.constructor import written
+from kernlark.translate.host.storages import fills_storage, views_in
+from kernlark.translate.operators import COPIES, is_random, plain_name
+
+# The kind and the two parameters of the draws that have no such arguments.
+_STANDARD = {"rand": ("uniform", 0, 1), "randn": ("normal", 0, 1)}
+_WIDE_INTEGERS = {"int32", "int64"}
+
+
+def origin(storage: int, events: Sequence[Event], trace: Trace) -> OperatorCall | None:
+    """The operator that made all that a storage holds after `events`, seen through plain copies."""
+    for event in reversed(events):
+        if storage not in written(event, trace):
+            continue
+        if not isinstance(event, OperatorCall) or (target := result_of(event)) is None:
+            return None
+        if target.storage != storage or not fills_storage(target, trace):
+            return None
+        arguments = dict(event.arguments)
+        source = arguments.get("src", arguments.get("self"))
+        if plain_name(event.name) not in COPIES or not isinstance(source, View):
+            return event
+        keeps_values = source.dtype == target.dtype or {source.dtype, target.dtype} == _WIDE_INTEGERS
+        if not (keeps_values and fills_storage(source, trace) and prod(source.shape) == prod(target.shape)):
+            return None
+        storage = source.storage
+    return None
+
+
+def result_of(call: OperatorCall) -> View | None:
+    return next(views_in(call.outputs), None)
+
+
+def constant_of(call: OperatorCall | None) -> object:
+    """The number that an operator fills its result with, or None."""
+    if call is None:
+        return None
+    name, arguments = plain_name(call.name), dict(call.arguments)
+    filled = {"zeros": 0, "zero": 0, "ones": 1, "full": arguments.get("fill_value")}
+    return arguments.get("value") if name == "fill.Scalar" else filled.get(name.removesuffix("_like"))
+
+
+def distribution_of(call: OperatorCall) -> tuple[object, ...]:
+    """Parameters are rounded, since two formulas for one bound may differ in their last bits."""
+    name = plain_name(call.name).removesuffix("_like")
+    numbers = (float(f"{value:.6g}") for _, value in call.arguments if isinstance(value, int | float))
+    return _STANDARD.get(name) or (name, *numbers)
+
+
+def shared_draws(reference: Trace, candidate: Trace) -> list[tuple[OperatorCall, OperatorCall]]:
+    """The draws that take the same random numbers, when both constructors start from one seed."""
+    pairs = []
+    for ours, theirs in zip(_draws(reference), _draws(candidate), strict=False):
+        if _consumption(ours) != _consumption(theirs):
+            break
+        pairs.append((ours, theirs))
+    return pairs
+
+
+def _draws(trace: Trace) -> list[OperatorCall]:
+    calls = (event for event in trace.constructor_events if isinstance(event, OperatorCall))
+    return [call for call in calls if is_random(call.name)]
+
+
+def _consumption(draw: OperatorCall) -> object:
+    view = result_of(draw)
+    return distribution_of(draw)[0], view and (prod(view.shape), view.dtype, view.on_device)
