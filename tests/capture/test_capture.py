@@ -28,7 +28,7 @@ import torch
 class Model(torch.nn.Module):
     def __init__(self, width):
         super().__init__()
-        self.linear = torch.nn.Linear(width, 8)
+        self.linear = torch.nn.Linear(width, int(torch.tensor([2, 2]).add(1).prod()) - 1)
         self.register_buffer("steps", torch.tensor([1.0, 2.0]))
 
     def forward(self, x):
@@ -142,6 +142,7 @@ def test_reference_is_traced_without_allocating(deadline):
     assert [call.arguments for call in trace.constructor_events if call.name == CONSTANT] == [
         (("values", (1.0, 2.0)),)
     ]
+    assert trace.parameters[0].view.shape == (8, 1024)
     assert [call.name.split(".")[1] for call in trace.events] == ["t", "slice", "t", "addmm", "relu"]
     addmm, relu = trace.events[-2:]
     assert addmm.arguments[3:] == (("beta", 1), ("alpha", 1))

@@ -6,14 +6,17 @@ from kernlark.translate.assumptions import PREMISES, departures, machine_departu
 from kernlark.translate.host.alone import Alone
 from kernlark.translate.host.candidate import translate_candidate
 from kernlark.translate.host.matching import match
-from kernlark.translate.host.reference import translate_reference
+from kernlark.translate.host.reference import Reference, translate_reference
 from kernlark.translate.host.results import caller_results, output_results
 
 
-def translate(reference: Trace, candidate: Trace) -> Translation:
-    """The results are the outputs, and then one for each input buffer."""
+def translate(reference: Trace, candidate: Trace, specification: Reference | None = None) -> Translation:
+    """The results are the outputs, and then one for each input buffer.
+
+    A `specification` is what the reference's trace has already been translated to.
+    """
     matching = match(reference, candidate)
-    specification = translate_reference(reference, matching.reference)
+    specification = specification or translate_reference(reference, matching.reference)
     program = translate_candidate(candidate, matching, reference)
     results = [*output_results(specification, program), *caller_results(specification, program, matching)]
     return Translation(

@@ -50,7 +50,8 @@ def install(runtime: Runtime, loader: ExtensionLoader, reporter: Reporter) -> No
         },
         torch: {"compile": refuse("torch.compile")},
         torch.nn.Module: {"_apply": _apply},
-        fake_tensor: {"init_gpu_context": constant(None)},
+        # A CPU tensor of up to this many literals keeps its values, so that sizes can be computed from it.
+        fake_tensor: {"init_gpu_context": constant(None), "CONSTANT_NUMEL_LIMIT": 64},
         fake_tensor.FakeTensor: {"numpy": refuse("reading a tensor's values on the host (.numpy())")},
     }
     for owner, attributes in replacements.items():

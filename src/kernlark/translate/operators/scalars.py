@@ -65,8 +65,9 @@ def scalar(value: Number) -> Scalar:
 
 
 def value_of(literal: Literal) -> float:
-    """The inverse of `scalar`."""
-    packing = {Format.F32: "<f", Format.F64: "<d"}[literal.format]
+    if literal.format is Format.BF16:
+        literal = Literal(Format.F32, literal.bits << 16)
+    packing = {Format.F16: "<e", Format.F32: "<f", Format.F64: "<d"}[literal.format]
     return float(struct.unpack(packing, literal.bits.to_bytes(literal.format.bytes, "little"))[0])
 
 
