@@ -9,6 +9,7 @@ from kernlark.lang.index import Add, Num, Var, in_range
 from kernlark.lang.syntax import to_lean
 from kernlark.lang.task import Buffer, Result, StepNotes, Task, TensorNotes, Translation
 from kernlark.lang.term import Fold, Format, Ite, Literal, Read
+from kernlark.options.starts import with_starts
 from kernlark.prove.dataflow import Dataflow
 from kernlark.prove.equivalence import prove_equivalence
 from kernlark.prove.index import Affine
@@ -115,7 +116,9 @@ class Program:
         translation = Translation(task, names, (), operators, (TensorNotes("output", ()),), (), ())
         dataflow = Dataflow(equations, (Location("solution.py", 7),) * len(equations))
         self.task, self.equations = task, equations
-        return prove_equivalence(translation, dataflow, Deadline.after(120))
+        equivalence = prove_equivalence(translation, dataflow, Deadline.after(120))
+        self.task = with_starts(translation, equivalence.starts).task
+        return equivalence
 
     def lean(self, name, equivalence):
         """Stage 3's part of a proof, in a namespace of its own. Stages 1 and 2 are taken as given."""

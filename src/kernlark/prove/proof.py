@@ -9,6 +9,7 @@ from kernlark.deadline import Deadline
 from kernlark.lang.reading import Reading
 from kernlark.lang.syntax import Node
 from kernlark.lang.task import Translation
+from kernlark.options.starts import Start
 from kernlark.prove.dataflow import LeanText
 from kernlark.prove.equivalence import prove_equivalence
 from kernlark.prove.plan import Loop, Split, WaitEffect
@@ -23,13 +24,15 @@ class Proof:
     text: str
     readings: tuple[Reading, ...]
     summaries: Mapping[str, str]
+    starts: tuple[Start, ...] = ()
+    """The proof is about `with_starts(translation, starts)`."""
 
 
 def finish_proof(translation: Translation, reduction: Reduction, deadline: Deadline) -> Proof:
     equivalence = prove_equivalence(translation, reduction.dataflow, deadline)
     summaries = _summaries(reduction) | {"equivalence": equivalence.summary}
     text = lean_file(reduction_text(translation, reduction), equivalence.lean)
-    return Proof(text, equivalence.readings, summaries)
+    return Proof(text, equivalence.readings, summaries, equivalence.starts)
 
 
 def safety_proof(translation: Translation, reduction: Reduction) -> Proof:

@@ -3,6 +3,33 @@
 Nothing here is trusted. The search writes derivations, which `Check/Equivalence.lean` accepts.
 """
 
-from kernlark.prove.equivalence.search import Equivalence, prove_equivalence
+from dataclasses import dataclass
+
+from kernlark.deadline import Deadline
+from kernlark.errors import OpenObligationError
+from kernlark.lang.task import Translation
+from kernlark.options.starts import Start, with_starts
+from kernlark.prove.dataflow import Dataflow
+from kernlark.prove.equivalence import search
+from kernlark.prove.equivalence.far_starts import guess_starts
 
 __all__ = ["Equivalence", "prove_equivalence"]
+
+
+@dataclass(frozen=True)
+class Equivalence(search.Equivalence):
+    starts: tuple[Start, ...] = ()
+    """The proof is about `with_starts(translation, starts)`."""
+
+
+def prove_equivalence(translation: Translation, dataflow: Dataflow, deadline: Deadline) -> Equivalence:
+    """Raises `OpenObligationError` if a result is not shown to equal the reference's."""
+    failures = []
+    for starts in guess_starts(translation.task, dataflow):
+        try:
+            found = search.prove_equivalence(with_starts(translation, starts), dataflow, deadline)
+        except OpenObligationError as error:
+            failures.append(error)
+        else:
+            return Equivalence(**vars(found), starts=starts)
+    raise failures[0]
