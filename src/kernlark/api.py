@@ -1,26 +1,27 @@
 """`kernlark.verify`, `safety` and `check`. Every outcome, a fault in the input too, is a Result."""
 
-import io
 import os
 import re
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
-from kernlark import pipeline
-from kernlark.capture import Source
-from kernlark.certificate.folder import read_certificate, require_replaceable, write_certificate, write_repro
+from kernlark import pipeline, subject
+from kernlark.certificate import folder
 from kernlark.errors import InputError, UnsupportedError
+from kernlark.options.choices import Options, Request
+from kernlark.options.sizes import require_constants, shapes, spelled
+from kernlark.options.work import require_kernel
 from kernlark.report.recorder import Progress, Recorder
-from kernlark.report.result import Finding, RefutedError, Result, Verdict
+from kernlark.report.result import Finding, RefutedError, Result, Verdict, combined
+from kernlark.sources import PathLike, load_inputs, load_pair, load_source
 
 __all__ = ["Finding", "Result", "Verdict", "check", "safety", "verify"]
 
 DEFAULT_ARCH = "sm_80"
 DEFAULT_TIMEOUT = 600.0
 _LONGEST_TIMEOUT = 1_000_000  # longer waits overflow in system calls
-
-PathLike = str | os.PathLike[str]
 
 
 def verify(
@@ -29,39 +30,67 @@ def verify(
     *,
     arith: Literal["exact", "float32"] = "exact",
     arch: str = DEFAULT_ARCH,
+    mode: Literal["train", "eval"] = "train",
+    sizes: Mapping[str, object] | None = None,
+    accept: str | Sequence[str] = (),
+    assume: str | Sequence[str] = (),
+    params: Literal["any", "initial"] = "any",
+    require_kernels: bool = False,
+    suggest: bool = True,
+    inputs: PathLike | None = None,
     out: PathLike | None = None,
     timeout: float = DEFAULT_TIMEOUT,
     progress: Progress | None = None,
 ) -> Result:
-    """Prove that the solution's `ModelNew` equals the problem's `Model`.
+    """Prove that the solution's `ModelNew` equals the problem's `Model`, or another solution's `ModelNew`.
 
     Each is a path, or Python source (a string with a line break in it). If the verdict is `verified`,
     a certificate is written to the folder `out`, and if it is `refuted`, `repro.py` is. `progress` is given
-    the name of each stage as it starts.
+    the name of each stage as it starts. `sizes` maps a constant's name to a value or a list of values,
+    and each shape has `timeout` to itself. The other keywords are the command line's options.
     """
-    run = Recorder(arith, timeout, progress)
     try:
-        require_options(timeout=timeout, arith=arith, arch=arch)
-        sources = _load(problem, solution)
-        if out is not None:
-            require_replaceable(Path(out))
+        choices = require_options(timeout, arith, arch, mode, sizes, accept, assume, params)
+        sources = load_pair(problem, solution)
+        shared = load_inputs(inputs, *sources)
+        require_constants(shared or sources[0], choices[0].sizes)
+        folders = [None] * len(choices) if out is None else _folders(out, choices)
         if arith != "exact":
             raise UnsupportedError("float32 arithmetic is not supported; --arith exact is")
-        certificate = pipeline.prove(pipeline.capture(*sources, arch, run), run)
-        if out is None:
-            return run.verified()
-        write_certificate(certificate, Path(out))
-        return run.verified(os.fspath(out))
-    except RefutedError as error:
-        result = run.stopped(error)
-        if out is None or error.repro is None:
-            return result
-        try:
-            return replace(result, repro=os.fspath(write_repro(error.repro, Path(out))))
-        except InputError as failure:
-            return replace(result, warnings=(*result.warnings, str(failure)))
     except Exception as error:
-        return run.stopped(error)
+        return Recorder(arith, timeout, progress).stopped(error)
+    results = []
+    for options, target in zip(choices, folders, strict=True):
+        run = Recorder(arith, timeout, progress)
+        if len(choices) > 1:
+            run.announce(" ".join(spelled(options.sizes)))
+        result = _verify(Request(*sources, arch, options, shared), require_kernels, suggest, target, run)
+        results.append(replace(result, sizes=dict(options.sizes)))
+    if not sizes:
+        return results[0]
+    return replace(
+        combined(results), certificate=os.fspath(out) if out is not None and all(results) else None
+    )
+
+
+def require_options(
+    timeout: float = DEFAULT_TIMEOUT,
+    arith: str = "exact",
+    arch: str = DEFAULT_ARCH,
+    mode: str = "train",
+    sizes: Mapping[str, object] | None = None,
+    accept: str | Sequence[str] = (),
+    assume: str | Sequence[str] = (),
+    params: str = "any",
+    **_: object,
+) -> list[Options]:
+    """The options for each shape. Raises `InputError` if these keywords of `verify` are malformed."""
+    _require_timeout(timeout)
+    if arith not in ("exact", "float32"):
+        raise InputError(f"the arithmetic must be exact or float32, not {arith}")
+    if not re.fullmatch(r"sm_\d{2,3}[af]?", arch):
+        raise InputError(f"the architecture must be like sm_80, not {arch}")
+    return [Options(mode, shape, _strings(accept), _strings(assume), params) for shape in shapes(sizes or {})]
 
 
 def safety(
@@ -69,6 +98,7 @@ def safety(
     problem: PathLike | None = None,
     *,
     arch: str = DEFAULT_ARCH,
+    mode: Literal["train", "eval"] = "train",
     timeout: float = DEFAULT_TIMEOUT,
     progress: Progress | None = None,
 ) -> Result:
@@ -79,8 +109,10 @@ def safety(
     run = Recorder("exact", timeout, progress)
     try:
         _require_timeout(timeout)
-        sources = (_source(solution, "solution.py"),) * 2 if problem is None else _load(problem, solution)
-        pipeline.prove(pipeline.capture_for_safety(*sources, arch, run), run)
+        sources = (
+            (load_source(solution, "solution.py"),) * 2 if problem is None else load_pair(problem, solution)
+        )
+        pipeline.prove(subject.safety_subject(Request(*sources, arch, Options(mode)), run), run)
         result = run.verified()
     except Exception as error:
         result = run.stopped(error)
@@ -92,6 +124,7 @@ def check(
     problem: PathLike | None = None,
     solution: PathLike | None = None,
     *,
+    inputs: PathLike | None = None,
     timeout: float = DEFAULT_TIMEOUT,
     progress: Progress | None = None,
 ) -> Result:
@@ -99,39 +132,70 @@ def check(
     run = Recorder("exact", timeout, progress)
     try:
         _require_timeout(timeout)
-        if (problem is None) != (solution is None):
+        if (problem is None) != (solution is None) or (problem is None and inputs is not None):
             raise InputError("give both the problem and the solution, or neither")
-        sources = None if problem is None or solution is None else _load(problem, solution)
-        pipeline.replay(read_certificate(Path(certificate)), sources, run)
-        return run.verified()
+        if parts := folder.shape_folders(Path(certificate)):
+            return combined(
+                [
+                    check(part, problem, solution, inputs=inputs, timeout=timeout, progress=progress)
+                    for part in parts
+                ]
+            )
+        sources = None
+        if problem is not None and solution is not None:
+            pair = load_pair(problem, solution)
+            sources = tuple(filter(None, (load_inputs(inputs, *pair), *pair)))
+        stored = folder.read_certificate(Path(certificate))
+    except Exception as error:
+        return run.stopped(error)
+    try:
+        pipeline.replay(stored, sources, run)
+        result = run.verified()
+    except Exception as error:
+        result = run.stopped(error)
+    return replace(result, sizes=dict(stored.options.sizes))
+
+
+def _verify(
+    request: Request, require_kernels: bool, suggest: bool, out: PathLike | None, run: Recorder
+) -> Result:
+    try:
+        translated = pipeline.translated(request, subject.capture(request, run), run)
+        if require_kernels:
+            require_kernel(translated.plain, translated.candidate)
+        certificate = pipeline.prove(translated, run, suggest)
+        if out is None:
+            return run.verified()
+        folder.write_certificate(certificate, Path(out))
+        return run.verified(os.fspath(out))
+    except RefutedError as error:
+        result = run.stopped(error)
+        if out is not None and error.repro is not None:
+            try:
+                result = replace(result, repro=os.fspath(folder.write_repro(error.repro, Path(out))))
+            except InputError as failure:
+                result = replace(result, warnings=(*result.warnings, str(failure)))
+        return replace(result, verified_with=error.remedy() if error.remedy else (), seconds=run.seconds)
     except Exception as error:
         return run.stopped(error)
 
 
-def require_options(*, timeout: float, arith: str, arch: str) -> None:
-    """Raises InputError unless these keywords of `verify` are valid, whatever the sources."""
-    _require_timeout(timeout)
-    if arith not in ("exact", "float32"):
-        raise InputError(f"the arithmetic must be exact or float32, not {arith}")
-    if not re.fullmatch(r"sm_\d{2,3}[af]?", arch):
-        raise InputError(f"the architecture must be like sm_80, not {arch}")
+def _folders(out: PathLike, choices: Sequence[Options]) -> Sequence[PathLike]:
+    """Each of several shapes gets a folder of its own inside `out`."""
+    folders = [out]
+    if len(choices) > 1:
+        if Path(out).is_file() or Path(out, folder.MANIFEST).exists():
+            raise InputError(f"{out} cannot take the certificates of several shapes, so it is left alone")
+        folders = [Path(out, ",".join(spelled(options.sizes))) for options in choices]
+    for each in folders:
+        folder.require_replaceable(Path(each))
+    return folders
+
+
+def _strings(given: Any) -> tuple[str, ...]:
+    return tuple(given) if isinstance(given, list | tuple) else (given,)
 
 
 def _require_timeout(timeout: float) -> None:
     if not 0 < timeout <= _LONGEST_TIMEOUT:
         raise InputError(f"the timeout must be above 0 and at most {_LONGEST_TIMEOUT} seconds, not {timeout}")
-
-
-def _load(problem: PathLike, solution: PathLike) -> tuple[Source, Source]:
-    first, second = _source(problem, "problem.py"), _source(solution, "solution.py")
-    if first.name == second.name:  # locations tell the files apart by name
-        return Source("problem.py", first.text), Source("solution.py", second.text)
-    return first, second
-
-
-def _source(given: PathLike, name: str) -> Source:
-    if isinstance(given, str) and "\n" in given:
-        return Source(name, io.StringIO(given.removeprefix("\ufeff"), newline=None).read())
-    if not isinstance(given, str | os.PathLike):
-        raise InputError(f"expected a path or Python source for {name}, not a {type(given).__name__}")
-    return Source.read(given)

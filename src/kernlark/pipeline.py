@@ -1,105 +1,48 @@
 """The steps of a run, in order. `prove` and `replay` return only if Lean's kernel accepted the theorem.
 
-This is the one trusted module that calls the prover. It takes from it only text for the acceptance step.
+This is the one trusted module that calls the prover. It takes from it only proposals: text for the
+acceptance step, and choices that are printed with the result. The prover's modules are imported where
+they are used, since the solvers are slow to load and `check` needs none.
 """
 
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+import logging
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
 
-from kernlark.capture import Source, Trace, capture_alone, capture_reference, capture_solution
+from kernlark.capture import Source, Trace
 from kernlark.certificate.accept import RejectedError, accept
 from kernlark.certificate.folder import Certificate
 from kernlark.certificate.statement import reading_departure, statement_text
 from kernlark.certificate.versions import is_current, tool_versions
-from kernlark.errors import InputError
-from kernlark.lang.task import LaunchStep, Translation
+from kernlark.errors import InputError, UndecidedError
+from kernlark.lang.task import Translation
+from kernlark.lang.term import Term
+from kernlark.options.choices import Request, projections_of
+from kernlark.options.specification import translate_specified
+from kernlark.options.starts import Start, check_starts, with_starts
 from kernlark.report.recorder import Recorder
-from kernlark.report.result import Finding, RefutedError, SourceLine
+from kernlark.subject import Subject, Traces, capture, sized, sources_of, subject_of
 from kernlark.toolchain import lean, sandbox
-from kernlark.toolchain.components import COMPONENTS, install
 from kernlark.toolchain.replay import install_replay
-from kernlark.translate import InvalidLaunchError, OutputMismatchError, translate, translate_alone
-from kernlark.translate.defined import check_defined
+from kernlark.translate import check_defined, translate
+
+if TYPE_CHECKING:
+    from kernlark.prove.proof import Proof
+    from kernlark.refute import Refutation
+
+_log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Subject:
-    """Two sources, what they did, and the task that this makes."""
-
-    problem: Source
-    solution: Source
-    arch: str
-    reference: Trace
-    candidate: Trace
-    translation: Translation
+def translated(request: Request, traces: Traces, run: Recorder) -> Subject:
+    specification = None if request.inputs is None else _proved_specification(request, traces[0], run)
+    return subject_of(request, traces, specification, run)
 
 
-def capture(problem: Source, solution: Source, arch: str, run: Recorder) -> Subject:
-    _start_capture(problem, solution, run)
-    pool = ThreadPoolExecutor()
-    traces = (
-        pool.submit(capture_reference, problem, run.deadline),
-        pool.submit(capture_solution, problem, solution, arch, run.deadline),
-    )
-    pool.shutdown(wait=False)
-    # A fault in the input comes before anything that is merely unsupported.
-    for error in [trace.exception() for trace in traces]:
-        if isinstance(error, InputError):
-            raise error
-    reference, candidate = (trace.result() for trace in traces)
-    return Subject(problem, solution, arch, reference, candidate, _translate(reference, candidate, run))
-
-
-def capture_for_safety(problem: Source, solution: Source, arch: str, run: Recorder) -> Subject:
-    """A subject whose task has no results. The solution's trace stands in for the reference's."""
-    _start_capture(problem, solution, run)
-    trace = capture_alone(problem, solution, arch, run.deadline)
-    run.traced(trace, trace)
-    run.start("translation")
-    try:
-        translation = translate_alone(trace)
-    except InvalidLaunchError as error:
-        raise _evident_fault(error, trace) from None
-    run.translated(translation)
-    return Subject(problem, solution, arch, trace, trace, translation)
-
-
-def _start_capture(problem: Source, solution: Source, run: Recorder) -> None:
-    run.sources = (problem, solution)
-    with run.off_the_clock():
-        install(COMPONENTS)
-    run.start("capture")
-
-
-def _translate(reference: Trace, candidate: Trace, run: Recorder) -> Translation:
-    run.traced(reference, candidate)
-    run.start("translation")
-    try:
-        translation = translate(reference, candidate)
-    except (InvalidLaunchError, OutputMismatchError) as error:
-        raise _evident_fault(error, candidate) from None
-    run.translated(translation)
-    check_defined(translation, reference)
-    launches = [step.launch for step in translation.task.steps if isinstance(step, LaunchStep)]
-    instructions = _count(sum(len(launch.code) for launch in launches), "instruction")
-    run.summarize("translation", f"{instructions} against {_count(len(translation.reference), 'operation')}")
-    return translation
-
-
-def _evident_fault(error: InvalidLaunchError | OutputMismatchError, candidate: Trace) -> Exception:
-    """The trace itself is the witness, but a pointer to the CPU's memory may never be followed."""
-    if isinstance(error, OutputMismatchError):
-        kind, places = "wrong_output", [event.location for event in candidate.events[-1:]]
-    elif "on the CPU" not in error.message:
-        kind, places = "invalid_launch", list(error.locations)
-    else:
-        return error
-    lines = tuple(SourceLine(place.file, place.line, "") for place in places if place)
-    return RefutedError(Finding(kind, error.message, lines))
-
-
-def prove(subject: Subject, run: Recorder) -> Certificate:
-    # The solvers are slow to load, and `check` needs none.
+def prove(subject: Subject, run: Recorder, suggest: bool = False) -> Certificate:
+    """With `suggest`, a wrong output's `RefutedError` can look for options under which there is a proof."""
     from kernlark.refute import Refutation, decide
     from kernlark.refute.report import refuted
 
@@ -108,64 +51,144 @@ def prove(subject: Subject, run: Recorder) -> Certificate:
         install_replay()
     proof = decide(subject.translation, run.deadline, run.start)
     if isinstance(proof, Refutation):
-        sources, traces = (subject.problem, subject.solution), (subject.reference, subject.candidate)
-        raise refuted(proof, subject.translation, sources, traces)
+        options, traces = subject.request.options, (subject.reference, subject.candidate)
+        projections = projections_of(options, subject.plain, *traces)
+        error = refuted(
+            proof, subject.translation, _runnable(subject.request), traces, projections, options.mode
+        )
+        if suggest and error.finding.kind == "wrong_output":
+            error.remedy = partial(_remedy, subject, proof, run)
+        raise error
     for stage, summary in proof.summaries.items():
         run.summarize(stage, summary)
-    certificate = Certificate(
-        problem=subject.problem,
-        solution=subject.solution,
-        arch=subject.arch,
-        reference=subject.reference,
-        candidate=subject.candidate,
-        readings=tuple(proof.readings),
-        statement=statement_text(subject.translation, proof.readings),
-        proof=proof.text,
-        tools=tool_versions(),
-    )
-    _accept(certificate, subject.translation, run)
-    return certificate
+    run.start("acceptance")
+    return _certified(subject, proof, run)
 
 
-def replay(certificate: Certificate, sources: tuple[Source, Source] | None, run: Recorder) -> None:
+def replay(certificate: Certificate, sources: tuple[Source, ...] | None, run: Recorder) -> None:
     """Check a certificate. With `sources`, also that it is about what they do today."""
-    subject = _stored_subject(certificate, run) if sources is None else _recapture(certificate, *sources, run)
+    request, stored = certificate.request, (certificate.reference, certificate.candidate)
+    if sources is None:
+        run.sources = sources_of(request)
+        run.warn(
+            ["this covers the stored PTX and traces; give the two source files to confirm they are theirs"]
+        )
+    else:
+        _require_same_sources(sources, sources_of(request))
+        traces = capture(request, run)
+        if _programs(request, traces) != _programs(request, stored):
+            raise RejectedError(
+                "the sources do not give the program and specification that the certificate holds"
+            )
+        run.traced(*traces)
+        run.summarize("capture", "the sources give the stored program and specification")
+    subject = translated(request, stored, run)
     if not is_current(certificate.tools):
         run.warn(["another build of kernlark made this certificate, so its task was proved afresh"])
         prove(subject, run)
         return
     _install_lean(run)
-    _accept(certificate, subject.translation, run)
+    run.start("acceptance")
+    _accept(certificate, _stated(subject, certificate.starts), run)
 
 
-def _stored_subject(certificate: Certificate, run: Recorder) -> Subject:
-    run.sources = (certificate.problem, certificate.solution)
-    run.warn(["this covers the stored PTX and traces; give the two source files to confirm they are theirs"])
-    traces = (certificate.reference, certificate.candidate)
-    return Subject(*run.sources, certificate.arch, *traces, _translate(*traces, run))
+def _require_same_sources(given: Sequence[Source], stored: Sequence[Source]) -> None:
+    if len(given) != len(stored):
+        raise RejectedError("the certificate was made with another choice of --inputs")
+    for ours, theirs in zip(given, stored, strict=True):
+        if ours.text != theirs.text:
+            raise RejectedError(f"{ours.name} is not the source that the certificate was made from")
 
 
-def _recapture(certificate: Certificate, problem: Source, solution: Source, run: Recorder) -> Subject:
-    for given, stored in ((problem, certificate.problem), (solution, certificate.solution)):
-        if given.text != stored.text:
-            raise RejectedError(f"{given.name} is not the source that the certificate was made from")
-    subject = capture(certificate.problem, certificate.solution, certificate.arch, run)
-    stored_translation = translate(certificate.reference, certificate.candidate)
-    if subject.translation.task != stored_translation.task:
-        raise RejectedError(
-            "the sources do not give the program and specification that the certificate holds"
-        )
-    run.summarize("capture", "the sources give the stored program and specification")
-    return replace(subject, translation=stored_translation)
+def _programs(request: Request, traces: Traces) -> object:
+    """What a theorem takes from the traces, the initial values that it may assume included."""
+    if request.inputs is None:
+        translations = [translate(*traces)]
+    else:
+        translations = [translate_specified(traces[0], trace, None) for trace in traces]
+    return [each.task for each in translations], projections_of(request.options, translations[-1], *traces)
+
+
+def _proved_specification(request: Request, old: Trace, run: Recorder) -> Sequence[Term]:
+    """Terms that Lean has accepted as what the old solution computes."""
+    from kernlark.prove.specification import derive_specification
+
+    run.against_solution()
+    _install_lean(run)
+    run.start("reference")
+    try:
+        terms, proof = derive_specification(partial(translate_specified, old, old), run.deadline)
+        translation = translate_specified(old, old, terms)
+        check_defined(translation, old)
+        _certified(Subject(request, old, old, translation, translation), proof, run)
+    except UndecidedError as error:
+        error.message = f"{request.problem.name} cannot serve as the reference: {error.message}"
+        raise
+    run.summarize(
+        "reference", f"{request.problem.name} is safe, and equals the specification derived from it"
+    )
+    return terms
+
+
+def _remedy(subject: Subject, refutation: "Refutation", run: Recorder) -> tuple[str, ...]:
+    """Further arguments under which Lean accepts a proof. However this search ends, the refutation stands."""
+    from kernlark.refute.nearby import nearby_proofs
+
+    run.announce("looking for an option under which it is proved")
+    try:
+        for nearby, proof in nearby_proofs(subject, refutation, run.deadline):
+            with suppress(UndecidedError, InputError):
+                _certified(subject.under(nearby), proof, run)
+                return tuple(nearby.words_beyond(subject.request.options))
+    except Exception as error:
+        _log.debug("the search for an option broke off", exc_info=error)
+    return ()
+
+
+def _runnable(request: Request) -> tuple[Source, Source]:
+    """A problem and a solution that `repro.py` can run."""
+    request = sized(request)
+    if request.inputs is None:
+        return request.problem, request.solution
+    texts = dict.fromkeys([request.inputs.text, request.problem.text, "Model = ModelNew\n"])
+    return replace(request.problem, text="\n".join(texts)), request.solution
+
+
+def _stated(subject: Subject, starts: Sequence[Start]) -> Translation:
+    translation = with_starts(subject.translation, starts)
+    if starts:
+        check_starts(subject.translation, starts, subject.reference)
+        check_defined(translation, subject.reference)
+    return translation
+
+
+def _certified(subject: Subject, proof: "Proof", run: Recorder) -> Certificate:
+    request, translation = subject.request, _stated(subject, proof.starts)
+    certificate = Certificate(
+        problem=request.problem,
+        solution=request.solution,
+        arch=request.arch,
+        reference=subject.reference,
+        candidate=subject.candidate,
+        readings=tuple(proof.readings),
+        statement=statement_text(translation, proof.readings),
+        proof=proof.text,
+        tools=tool_versions(),
+        starts=tuple(proof.starts),
+        options=request.options,
+        inputs=request.inputs,
+    )
+    _accept(certificate, translation, run)
+    return certificate
 
 
 def _accept(certificate: Certificate, translation: Translation, run: Recorder) -> None:
-    run.start("acceptance")
     statement = statement_text(translation, certificate.readings)
     if statement != certificate.statement:
         raise RejectedError("Statement.lean is not the statement that the certificate's traces give")
     run.warn(sandbox.warnings())
     accept(statement, certificate.proof, run.deadline)
+    run.assume(translation)
     run.depart(map(reading_departure, certificate.readings))
     run.summarize("acceptance", "checked by Lean's kernel, with its standard axioms only")
 
@@ -175,7 +198,3 @@ def _install_lean(run: Recorder) -> None:
         lean.lean_prefix()
         if lean.find_library() is None:
             lean.install_library()
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"

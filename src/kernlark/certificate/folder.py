@@ -4,7 +4,7 @@ import hashlib
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -12,18 +12,22 @@ from kernlark.capture import Source, Trace, trace_from_json, trace_to_json
 from kernlark.certificate.accept import RejectedError
 from kernlark.errors import InputError
 from kernlark.lang.reading import Reading
-from kernlark.lang.term import Format
+from kernlark.lang.term import Format, Literal
+from kernlark.options.choices import Options, Request
+from kernlark.options.sizes import as_size
+from kernlark.options.starts import Start
 
 MANIFEST = "certificate.json"
 _FORMAT = "kernlark certificate"
-_VERSION = 1
+# Version 1 has no options, starts or inputs file.
+_VERSION = 2
 
 T = TypeVar("T")
 
 
 @dataclass(frozen=True)
 class Certificate:
-    """Premises and departures are not stored: they follow from the traces and the readings."""
+    """Premises and departures are not stored: they follow from the traces and the choices below."""
 
     problem: Source
     solution: Source
@@ -34,6 +38,20 @@ class Certificate:
     statement: str
     proof: str
     tools: Mapping[str, str]
+    starts: tuple[Start, ...] = ()
+    options: Options = field(default_factory=Options)
+    inputs: Source | None = None
+
+    @property
+    def request(self) -> Request:
+        return Request(self.problem, self.solution, self.arch, self.options, self.inputs)
+
+
+def shape_folders(folder: Path) -> list[Path]:
+    """The certificates that a run over several shapes left in a folder."""
+    if (folder / MANIFEST).exists():
+        return []
+    return sorted(manifest.parent for manifest in folder.glob(f"*=*/{MANIFEST}"))
 
 
 def require_replaceable(folder: Path) -> None:
@@ -55,6 +73,7 @@ def write_certificate(certificate: Certificate, folder: Path) -> None:
         MANIFEST: json.dumps(_manifest(certificate), indent=2) + "\n",
         "problem.py": certificate.problem.text,
         "solution.py": certificate.solution.text,
+        **({"inputs.py": certificate.inputs.text} if certificate.inputs else {}),
         "problem.trace.json": trace_to_json(certificate.reference),
         "solution.trace.json": trace_to_json(certificate.candidate),
         **_ptx_files(certificate.candidate),
@@ -95,7 +114,7 @@ def _is_repro(file: Path) -> bool:
 def read_certificate(folder: Path) -> Certificate:
     """Raises InputError if the folder is unreadable, and RejectedError if its files contradict each other."""
     manifest = _read_manifest(folder)
-    if (version := manifest.get("version")) != _VERSION:
+    if (version := manifest.get("version")) not in (1, _VERSION):
         raise InputError(f"{folder} is a certificate of version {version!r}, which needs a newer kernlark")
     if _field(manifest, "arithmetic", str) != "exact":
         raise InputError(f"{MANIFEST} is malformed: arithmetic")
@@ -110,6 +129,9 @@ def read_certificate(folder: Path) -> Certificate:
         statement=_read(folder / "Statement.lean"),
         proof=_read(folder / "Proof.lean"),
         tools={name: _field(tools, name, str) for name in tools},
+        starts=tuple(map(_parse_start, _field({"starts": []} | manifest, "starts", list))),
+        options=_parse_options(manifest["options"]) if "options" in manifest else Options(),
+        inputs=_read_source(folder, "inputs.py", manifest["inputs"]) if manifest.get("inputs") else None,
     )
     for name, text in _ptx_files(certificate.candidate).items():
         if _read(folder / name).splitlines() != text.splitlines():
@@ -125,14 +147,24 @@ def _sha256(source: Source) -> str:
     return hashlib.sha256(source.text.encode()).hexdigest()
 
 
+def _source_entry(source: Source) -> dict[str, str]:
+    return {"name": source.name, "sha256": _sha256(source)}
+
+
 def _manifest(certificate: Certificate) -> dict[str, object]:
     return {
         "format": _FORMAT,
         "version": _VERSION,
         "arithmetic": "exact",
         "arch": certificate.arch,
-        "problem": {"name": certificate.problem.name, "sha256": _sha256(certificate.problem)},
-        "solution": {"name": certificate.solution.name, "sha256": _sha256(certificate.solution)},
+        "problem": _source_entry(certificate.problem),
+        "solution": _source_entry(certificate.solution),
+        "inputs": certificate.inputs and _source_entry(certificate.inputs),
+        "options": asdict(certificate.options) | {"sizes": dict(certificate.options.sizes)},
+        "starts": [
+            {"operation": start.operation, "format": start.literal.format.value, "bits": start.literal.bits}
+            for start in certificate.starts
+        ],
         "readings": [
             {
                 "format": reading.format.value,
@@ -189,3 +221,20 @@ def _parse_reading(entry: object) -> Reading:
     if format not in [known.value for known in Format] or min(bits, numerator) < 0 or denominator <= 0:
         raise InputError(f"{MANIFEST} is malformed: readings")
     return Reading(Format(format), bits, numerator, denominator)
+
+
+def _parse_start(entry: object) -> Start:
+    format = _field(entry, "format", str)
+    if format not in [known.value for known in Format]:
+        raise InputError(f"{MANIFEST} is malformed: starts")
+    return Start(_field(entry, "operation", int), Literal(Format(format), _field(entry, "bits", int)))
+
+
+def _parse_options(entry: object) -> Options:
+    return Options(
+        mode=_field(entry, "mode", str),
+        sizes=tuple((name, as_size(name, value)) for name, value in _field(entry, "sizes", dict).items()),
+        accept=tuple(_field(entry, "accept", list)),
+        assume=tuple(_field(entry, "assume", list)),
+        params=_field(entry, "params", str),
+    )

@@ -9,7 +9,7 @@ import kernlark
 from kernlark.toolchain import lean
 
 # The code that turns two traces into the text of a statement.
-_TRANSLATOR = ("lang/**/*.py", "translate/**/*.py", "certificate/statement.py")
+_TRANSLATOR = ("lang/**/*.py", "translate/**/*.py", "options/**/*.py", "certificate/statement.py")
 
 
 def tool_versions() -> dict[str, str]:

@@ -74,15 +74,26 @@ def _decide(options: Namespace) -> Result:
 
     if options.command == "check":
         return api.check(
-            options.certificate, options.problem, options.solution, timeout=options.timeout, progress=progress
+            options.certificate,
+            options.problem,
+            options.solution,
+            inputs=options.inputs,
+            timeout=options.timeout,
+            progress=progress,
         )
     if options.command == "safety":
         return api.safety(
-            options.solution, options.problem, arch=options.arch, timeout=options.timeout, progress=progress
+            options.solution,
+            options.problem,
+            arch=options.arch,
+            mode=options.mode,
+            timeout=options.timeout,
+            progress=progress,
         )
     return api.verify(
         options.problem,
         options.solution,
+        inputs=options.inputs,
         out=options.out,
         timeout=options.timeout,
         progress=progress,
@@ -91,7 +102,11 @@ def _decide(options: Namespace) -> Result:
 
 
 def _show(result: Result, as_json: bool) -> int:
-    stream = sys.stderr if result.verdict is Verdict.ERROR and not as_json else sys.stdout
+    stream = (
+        sys.stderr
+        if result.verdict is Verdict.ERROR and not as_json and len(result.shapes) < 2
+        else sys.stdout
+    )
     with suppress(BrokenPipeError):
         print(result.to_json() if as_json else render(result), file=stream, flush=True)
     return result.verdict.exit_code

@@ -7,10 +7,15 @@ from typing import Any, NoReturn
 
 from kernlark import __version__
 from kernlark.api import DEFAULT_ARCH, DEFAULT_TIMEOUT
+from kernlark.capture.protocol import MODES
 from kernlark.cli import batch
 from kernlark.errors import InputError
+from kernlark.options.approximations import APPROXIMATIONS
+from kernlark.options.choices import PARAMS
+from kernlark.options.sizes import Size, parse_setting
 
 _EXIT_CODES = "exit codes: 0 verified, 1 refuted, 2 error in the input or the set-up, 3 unknown"
+_MODE_HELP = "the mode of the models (default: %(default)s, as in KernelBench)"
 
 
 class _Parser(ArgumentParser):
@@ -22,11 +27,39 @@ def add_verify_options(parser: ArgumentParser) -> None:
     """The options that say what to prove, which `verify` and `batch` share."""
     parser.add_argument("--arith", choices=["exact", "float32"], default="exact", help="default: %(default)s")
     parser.add_argument("--arch", default=DEFAULT_ARCH, help="the GPU to compile for (default: %(default)s)")
+    parser.add_argument("--mode", choices=MODES, default="train", help=_MODE_HELP)
+    for option, metavar, summary in (
+        ("--set", "NAME=V1,V2", "override a size constant of the problem, and verify each shape"),
+        ("--accept", "NAME[=VALUE]", f"allow an approximation: {', '.join(APPROXIMATIONS)}"),
+        ("--assume", "PREMISE", "a premise on an input, such as 'x>=0', '0<=x<=1' or A:upper-triangular"),
+    ):
+        parser.add_argument(
+            option, action="append", default=[], metavar=metavar, help=f"{summary} (repeatable)"
+        )
+    parser.add_argument(
+        "--params",
+        choices=PARAMS,
+        default="any",
+        help="initial: parameters that the constructor fills with a constant keep it (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--require-kernels", action="store_true", help="fail a solution whose outputs come from no kernel"
+    )
+    parser.add_argument(
+        "--no-suggest",
+        dest="suggest",
+        action="store_false",
+        help="after a wrong output, do not look for an option under which the solution is proved",
+    )
 
 
 def verify_keywords(options: Namespace) -> dict[str, Any]:
-    """Those options as keywords of `kernlark.verify`. The values are plain JSON data."""
-    return {"arith": options.arith, "arch": options.arch}
+    """Those options as keywords of `kernlark.verify`. The values are plain data."""
+    names = ("arith", "arch", "mode", "accept", "assume", "params", "require_kernels", "suggest")
+    sizes: dict[str, list[Size]] = {}
+    for name, values in map(parse_setting, options.set):
+        sizes.setdefault(name, []).extend(values)
+    return {name: getattr(options, name) for name in names} | {"sizes": sizes}
 
 
 def parse(arguments: Sequence[str]) -> Namespace:
@@ -46,7 +79,7 @@ def parse(arguments: Sequence[str]) -> Namespace:
         return added
 
     verify = command("verify", "prove that a solution's ModelNew equals a problem's Model", _EXIT_CODES)
-    verify.add_argument("problem", type=Path, help="defines Model, get_inputs and get_init_inputs")
+    verify.add_argument("problem", type=Path, help="defines Model and get_inputs, or is itself a solution")
     verify.add_argument("solution", type=Path, help="defines ModelNew")
     add_verify_options(verify)
     verify.add_argument("--out", type=Path, metavar="DIR", help="write a certificate, or repro.py, here")
@@ -55,11 +88,17 @@ def parse(arguments: Sequence[str]) -> Namespace:
     safety.add_argument("solution", type=Path, help="defines ModelNew, and get_inputs if no problem is given")
     safety.add_argument("problem", type=Path, nargs="?", help="defines get_inputs")
     safety.add_argument("--arch", default=DEFAULT_ARCH, help="the GPU to compile for (default: %(default)s)")
+    safety.add_argument("--mode", choices=MODES, default="train", help=_MODE_HELP)
 
     check = command("check", "replay a certificate, and confirm its sources if they are given", _EXIT_CODES)
     check.add_argument("certificate", type=Path, help="a folder written by verify --out")
     check.add_argument("problem", type=Path, nargs="?", help="the problem that it should be about")
     check.add_argument("solution", type=Path, nargs="?", help="the solution that it should be about")
+
+    for comparing in (verify, check):
+        comparing.add_argument(
+            "--inputs", type=Path, metavar="PROBLEM", help="compare two solutions, on this file's get_inputs"
+        )
 
     for deciding in (verify, safety, check):
         deciding.add_argument("--json", action="store_true", help="print the result as one JSON object")
@@ -83,4 +122,7 @@ def parse(arguments: Sequence[str]) -> Namespace:
 
     command("setup", "install Lean and the compilers now, rather than on first use")
     command("doctor", "show what is installed and what is missing")
-    return parser.parse_args(arguments)
+    options = parser.parse_args(arguments)
+    for setting in getattr(options, "set", ()):
+        parse_setting(setting)
+    return options

@@ -10,7 +10,17 @@ from kernlark.capture import Source, Trace
 from kernlark.deadline import Deadline
 from kernlark.errors import InputError, Location, UndecidedError
 from kernlark.lang.task import LaunchStep, Translation
-from kernlark.report.result import Finding, Kernel, RefutedError, Result, SourceLine, Stage, Tensor, Verdict
+from kernlark.report.result import (
+    Finding,
+    Kernel,
+    Operation,
+    RefutedError,
+    Result,
+    SourceLine,
+    Stage,
+    Tensor,
+    Verdict,
+)
 
 Progress = Callable[[str], None]
 
@@ -40,8 +50,16 @@ class Recorder:
 
     def start(self, stage: str) -> None:
         self._stage_starts.setdefault(stage, time.monotonic())
+        self.announce(stage)
+
+    def announce(self, activity: str) -> None:
+        """Progress that is no stage of the result."""
         if self._progress:
-            self._progress(stage)
+            self._progress(activity)
+
+    @property
+    def seconds(self) -> float:
+        return round(time.monotonic() - self._start, 2)
 
     def summarize(self, stage: str, summary: str) -> None:
         self._summaries[stage] = summary
@@ -59,7 +77,14 @@ class Recorder:
         self.warn((*reference.warnings, *candidate.warnings))
         self.depart((*reference.departures, *candidate.departures))
 
-    def translated(self, translation: Translation) -> None:
+    def assume(self, translation: Translation) -> None:
+        self._result = replace(self._result, premises=_merged(self._result.premises, translation.premises))
+        self.depart(translation.departures)
+
+    def against_solution(self) -> None:
+        self._result = replace(self._result, reference="ModelNew")
+
+    def translated(self, translation: Translation, operations: Iterable[Operation] = ()) -> None:
         kernels, operators = [], []
         for step, notes in zip(translation.task.steps, translation.steps, strict=True):
             if isinstance(step, LaunchStep):
@@ -67,9 +92,9 @@ class Recorder:
             else:
                 operators.append(notes.name)
         self._result = replace(
-            self._result, kernels=tuple(kernels), operators=tuple(operators), premises=translation.premises
+            self._result, kernels=tuple(kernels), operators=tuple(operators), operations=tuple(operations)
         )
-        self.depart(translation.departures)
+        self.assume(translation)
 
     def verified(self, certificate: str | None = None) -> Result:
         return replace(self._finish(Verdict.VERIFIED), certificate=certificate)
@@ -100,9 +125,8 @@ class Recorder:
         ]
         if findings and stages:
             stages[-1] = replace(stages[-1], status="failed", summary="")
-        seconds = round(now - self._start, 2)
         return replace(
-            self._result, verdict=verdict, findings=findings, stages=tuple(stages), seconds=seconds
+            self._result, verdict=verdict, findings=findings, stages=tuple(stages), seconds=self.seconds
         )
 
     def _excerpt(self, location: Location) -> SourceLine:

@@ -1,7 +1,8 @@
 """The result of a run. The JSON has the same names and shape."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from enum import StrEnum
 from typing import Literal
 
@@ -38,7 +39,12 @@ class Finding:
 
 
 class RefutedError(Exception):
-    """Ends a run with the verdict `refuted`. `repro` is the text of a script that shows the fault."""
+    """Ends a run with the verdict `refuted`. `repro` is the text of a script that shows the fault.
+
+    `remedy`, if there is one, searches for arguments under which the solution is verified.
+    """
+
+    remedy: Callable[[], tuple[str, ...]] | None = None
 
     def __init__(self, finding: Finding, repro: str | None = None) -> None:
         super().__init__(finding.message)
@@ -70,8 +76,22 @@ class Kernel:
 
 
 @dataclass(frozen=True)
+class Operation:
+    """An operation of the reference, and who carries it out in the solution."""
+
+    name: str
+    by: Literal["kernels", "pytorch", "both"]
+    file: str | None = None
+    line: int | None = None
+
+
+@dataclass(frozen=True)
 class Result:
-    """`operators` are the steps of the candidate that PyTorch or the CUDA runtime carries out."""
+    """`operators` are the steps of the candidate that PyTorch or the CUDA runtime carries out.
+
+    `verified_with` holds the further arguments under which a refuted solution is verified.
+    `shapes` holds one result for each choice of `sizes`.
+    """
 
     verdict: Verdict
     findings: tuple[Finding, ...] = ()
@@ -87,6 +107,11 @@ class Result:
     certificate: str | None = None
     repro: str | None = None
     seconds: float = 0.0
+    operations: tuple[Operation, ...] = ()
+    verified_with: tuple[str, ...] = ()
+    reference: Literal["Model", "ModelNew"] = "Model"
+    sizes: dict[str, object] = field(default_factory=dict, hash=False)
+    shapes: tuple["Result", ...] = ()
 
     def __bool__(self) -> bool:
         """True only if verified, so that `if verify(...)` cannot pass a faulty kernel."""
@@ -94,3 +119,18 @@ class Result:
 
     def to_json(self) -> str:
         return json.dumps(asdict(self), indent=2)
+
+
+def combined(shapes: Sequence[Result]) -> Result:
+    """The first result with the worst verdict, and what all of them assume."""
+    order = [Verdict.REFUTED, Verdict.ERROR, Verdict.UNKNOWN, Verdict.VERIFIED]
+    worst = min(shapes, key=lambda shape: order.index(shape.verdict))
+    enough = all(shape or shape.verified_with == worst.verified_with for shape in shapes)
+    return replace(
+        worst,
+        shapes=tuple(shapes),
+        premises=tuple(dict.fromkeys(premise for shape in shapes for premise in shape.premises)),
+        departures=tuple(dict.fromkeys(departure for shape in shapes for departure in shape.departures)),
+        verified_with=worst.verified_with if enough else (),
+        seconds=round(sum(shape.seconds for shape in shapes), 2),
+    )

@@ -10,16 +10,31 @@ _CLAIMS = {
     "equivalence": "ModelNew equals Model for all inputs and all thread schedules",
     "safety": "safety only, not values: ModelNew ends with no fault for all inputs and all thread schedules",
 }
+_SOLUTIONS_CLAIM = "the two solutions are equal for all inputs and all thread schedules"
+_WORKERS = {"kernels": "by kernels", "both": "by both", "pytorch": "by PyTorch"}
 
 
 def render(result: Result) -> str:
+    if len(result.shapes) > 1:
+        return _several(result)
     if result.verdict is Verdict.VERIFIED:
-        blocks = [[f"verified: {_CLAIMS[result.claim]} ({result.arithmetic} arithmetic)"]]
+        claim = _CLAIMS[result.claim] if result.reference == "Model" else _SOLUTIONS_CLAIM
+        blocks = [[f"verified: {claim} ({result.arithmetic} arithmetic)"]]
     else:
         blocks = [block for finding in result.findings for block in _finding(result.verdict, finding)]
     if result.verdict is not Verdict.ERROR:
         blocks.append(list(_details(result)))
     return "\n\n".join("\n".join(printable(line) for line in block) for block in blocks if block)
+
+
+def _several(result: Result) -> str:
+    count = sum(shape.verdict is result.verdict for shape in result.shapes)
+    reports = [f"== {printable(_sizes(shape))}\n{render(shape)}" for shape in result.shapes]
+    return "\n\n".join([f"{result.verdict}: at {count} of {len(result.shapes)} shapes", *reports])
+
+
+def _sizes(result: Result) -> str:
+    return ", ".join(f"{name}={value}" for name, value in result.sizes.items())
 
 
 def _finding(verdict: Verdict, finding: Finding) -> list[list[str]]:
@@ -36,6 +51,8 @@ def _finding(verdict: Verdict, finding: Finding) -> list[list[str]]:
 
 
 def _details(result: Result) -> Iterator[str]:
+    if result.verified_with:
+        yield from _rows("nearly right", [f"it is proved with {shlex.join(result.verified_with)}"])
     if result.inputs:
         yield from _rows("shapes", [", ".join(_shape(tensor) for tensor in result.inputs)])
     if result.verdict is Verdict.VERIFIED:
@@ -43,6 +60,9 @@ def _details(result: Result) -> Iterator[str]:
         yield from _rows("kernels", list(dict.fromkeys(launches)) or ["none"])
         if result.operators:
             yield from _rows("operators", [", ".join(dict.fromkeys(result.operators))])
+        for worker, label in _WORKERS.items():
+            if names := [operation.name for operation in result.operations if operation.by == worker]:
+                yield from _rows(label, [", ".join(dict.fromkeys(names))])
     for stage in result.stages:
         yield from _rows(stage.name, [f"{stage.status:4} {stage.summary}"])
     if result.verdict is Verdict.VERIFIED:

@@ -1,0 +1,149 @@
+"""From a request to the task that its theorem is about: capture, translation and the options."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+
+from kernlark.capture import Source, Trace, capture_alone, capture_reference, capture_solution
+from kernlark.errors import InputError
+from kernlark.lang.task import LaunchStep, Translation
+from kernlark.lang.term import Term
+from kernlark.options.choices import Options, Request, with_options
+from kernlark.options.sizes import require_constants, size_departures, with_sizes
+from kernlark.options.specification import translate_specified
+from kernlark.options.work import workers
+from kernlark.report.recorder import Recorder
+from kernlark.report.result import Finding, Operation, RefutedError, SourceLine
+from kernlark.toolchain.components import COMPONENTS, install
+from kernlark.translate import (
+    InvalidLaunchError,
+    OutputMismatchError,
+    check_defined,
+    translate,
+    translate_alone,
+)
+
+Traces = tuple[Trace, Trace]
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What the two sources did, and the task that this makes: `plain` without the options, and with them."""
+
+    request: Request
+    reference: Trace
+    candidate: Trace
+    plain: Translation
+    translation: Translation
+
+    def under(self, options: Options) -> "Subject":
+        """The options must not change the traces."""
+        translation = with_options(self.plain, options, self.reference, self.candidate)
+        check_defined(translation, self.reference)
+        return replace(self, request=replace(self.request, options=options), translation=translation)
+
+
+def sized(request: Request) -> Request:
+    """The sources as they are run."""
+    sizes = request.options.sizes
+    require_constants(request.inputs or request.problem, sizes)
+    problem, solution = with_sizes(request.problem, sizes), with_sizes(request.solution, sizes)
+    inputs = request.inputs and with_sizes(request.inputs, sizes)
+    return replace(request, problem=problem, solution=solution, inputs=inputs)
+
+
+def sources_of(request: Request) -> tuple[Source, ...]:
+    return tuple(filter(None, (request.inputs, request.problem, request.solution)))
+
+
+def capture(request: Request, run: Recorder) -> Traces:
+    """The traces of the reference and of the candidate."""
+    resized = sized(request)
+    _start_capture(request, run)
+    if resized.inputs is None:
+        jobs = [
+            partial(capture_reference, resized.problem),
+            partial(capture_solution, resized.problem, resized.solution, request.arch),
+        ]
+    else:
+        solutions = (resized.problem, resized.solution)
+        jobs = [partial(capture_alone, resized.inputs, solution, request.arch) for solution in solutions]
+    pool = ThreadPoolExecutor()
+    traces = [pool.submit(job, run.deadline, request.options.mode) for job in jobs]
+    pool.shutdown(wait=False)
+    # A fault in the input comes before anything that is merely unsupported.
+    for error in [trace.exception() for trace in traces]:
+        if isinstance(error, InputError):
+            raise error
+    return traces[0].result(), traces[1].result()
+
+
+def subject_of(
+    request: Request, traces: Traces, specification: Sequence[Term] | None, run: Recorder
+) -> Subject:
+    """The specification is given if the reference is a solution."""
+    reference, candidate = traces
+    run.traced(reference, candidate)
+    run.start("translation")
+    with _evident_faults(candidate):
+        plain = translate(*traces) if specification is None else translate_specified(*traces, specification)
+    run.translated(plain, _operations(plain, candidate))
+    run.depart(size_departures(sources_of(request), request.options.sizes))
+    run.depart(["--mode eval: both models are in evaluation mode"] * (request.options.mode == "eval"))
+    subject = Subject(request, reference, candidate, plain, plain).under(request.options)
+    run.assume(subject.translation)
+    launches = [step.launch for step in plain.task.steps if isinstance(step, LaunchStep)]
+    instructions = _count(sum(len(launch.code) for launch in launches), "instruction")
+    run.summarize("translation", f"{instructions} against {_count(len(plain.reference), 'operation')}")
+    return subject
+
+
+def safety_subject(request: Request, run: Recorder) -> Subject:
+    """A subject whose task has no results. The solution's trace stands in for the reference's."""
+    _start_capture(request, run)
+    trace = capture_alone(request.problem, request.solution, request.arch, run.deadline, request.options.mode)
+    run.traced(trace, trace)
+    run.start("translation")
+    with _evident_faults(trace):
+        translation = translate_alone(trace)
+    run.translated(translation)
+    return Subject(request, trace, trace, translation, translation)
+
+
+def _start_capture(request: Request, run: Recorder) -> None:
+    run.sources = sources_of(request)
+    with run.off_the_clock():
+        install(COMPONENTS)
+    run.start("capture")
+
+
+@contextmanager
+def _evident_faults(candidate: Trace) -> Iterator[None]:
+    """The trace itself is the witness, but a pointer to the CPU's memory may never be followed."""
+    try:
+        yield
+    except (InvalidLaunchError, OutputMismatchError) as error:
+        if isinstance(error, OutputMismatchError):
+            kind, places = "wrong_output", [event.location for event in candidate.events[-1:]]
+        elif "on the CPU" not in error.message:
+            kind, places = "invalid_launch", list(error.locations)
+        else:
+            raise
+        lines = tuple(SourceLine(place.file, place.line, "") for place in places if place)
+        raise RefutedError(Finding(kind, error.message, lines)) from None
+
+
+def _operations(translation: Translation, candidate: Trace) -> list[Operation]:
+    """The parts of one operator, such as a softmax's maximum and sum, are listed as one."""
+    operations = []
+    for number, worker in workers(translation, candidate).items():
+        notes = translation.reference[number]
+        place = (notes.location.file, notes.location.line) if notes.location else (None, None)
+        operations.append(Operation(notes.name.split()[0], worker, *place))
+    return list(dict.fromkeys(operations))
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
