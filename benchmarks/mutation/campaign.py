@@ -12,7 +12,7 @@ from benchmarks.mutation.mutants import Mutant
 from benchmarks.mutation.optimiser import removed_every_fault
 from benchmarks.mutation.oracle import Oracle
 from benchmarks.mutation.shortcut import Traces
-from kernlark import pipeline
+from kernlark import subject
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,9 @@ class Campaign:
         if status == "faulty" and removed_every_fault(label, self._traces.candidate(mutant).modules[0].text):
             status = "optimised_away"
         with nullcontext() if self._full_capture else self._shortened_capture(mutant):
-            result = kernlark.verify(program.problem(), program.solution(), timeout=self._timeout)
+            result = kernlark.verify(
+                program.problem(), program.solution(), timeout=self._timeout, suggest=False
+            )
         finding = result.findings[0] if result.findings else None
         return Record(
             name=mutant.name,
@@ -71,8 +73,8 @@ class Campaign:
         """Only the two calls that make traces are replaced. The rest of `verify` runs as shipped."""
         reference = self._traces.reference(mutant)
         with (
-            mock.patch.object(pipeline, "capture_reference", lambda *_: reference),
-            mock.patch.object(pipeline, "capture_solution", lambda *_: self._traces.candidate(mutant)),
+            mock.patch.object(subject, "capture_reference", lambda *_: reference),
+            mock.patch.object(subject, "capture_solution", lambda *_: self._traces.candidate(mutant)),
         ):
             yield
 

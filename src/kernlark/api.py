@@ -47,7 +47,7 @@ def verify(
     Each is a path, or Python source (a string with a line break in it). If the verdict is `verified`,
     a certificate is written to the folder `out`, and if it is `refuted`, `repro.py` is. `progress` is given
     the name of each stage as it starts. `sizes` maps a constant's name to a value or a list of values,
-    and each shape has `timeout` to itself. The other keywords are the command line's options.
+    and `timeout` covers all the shapes. The other keywords are the command line's options.
     """
     try:
         choices = require_options(timeout, arith, arch, mode, sizes, accept, assume, params)
@@ -59,9 +59,9 @@ def verify(
             raise UnsupportedError("float32 arithmetic is not supported; --arith exact is")
     except Exception as error:
         return Recorder(arith, timeout, progress).stopped(error)
-    results = []
+    results: list[Result] = []
     for options, target in zip(choices, folders, strict=True):
-        run = Recorder(arith, timeout, progress)
+        run = Recorder(arith, timeout - sum(result.seconds for result in results), progress)
         if len(choices) > 1:
             run.announce(" ".join(spelled(options.sizes)))
         result = _verify(Request(*sources, arch, options, shared), require_kernels, suggest, target, run)

@@ -161,6 +161,16 @@ def test_a_certificate_of_another_library_is_proved_again_and_left_alone(folder)
     assert contents(folder) == before
 
 
+def test_a_certificate_of_the_first_version_still_opens(folder):
+    path = folder / "certificate.json"
+    manifest = json.loads(path.read_text()) | {"version": 1}
+    current = read_certificate(folder)
+    path.write_text(
+        json.dumps({k: v for k, v in manifest.items() if k not in ("options", "starts", "inputs")})
+    )
+    assert read_certificate(folder) == current
+
+
 def test_claiming_another_library_does_not_excuse_a_wrong_program(folder):
     edit_manifest(folder, tools={"library": "older"})
     edit(folder / "module0.ptx", "add.f32", "sub.f32")
@@ -171,7 +181,9 @@ def test_claiming_another_library_does_not_excuse_a_wrong_program(folder):
 @pytest.mark.parametrize(
     "changes",
     [
-        {"version": 2},
+        {"version": 3},
+        {"options": {"mode": "train", "sizes": {}, "accept": [1], "assume": [], "params": "any"}},
+        {"starts": [{"operation": 0, "format": "f8", "bits": 1}]},
         {"format": "other"},
         {"problem": None},
         {"readings": [{"format": "f32", "bits": 1, "numerator": 1, "denominator": 0}]},

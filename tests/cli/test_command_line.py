@@ -5,7 +5,7 @@ import sys
 import pytest
 
 import kernlark
-from kernlark import cli, pipeline
+from kernlark import cli, subject
 from kernlark.errors import Location, OpenObligationError
 from kernlark.report.result import Finding, Kernel, Result, SourceLine, Stage, Tensor, Verdict
 from kernlark.report.text import render
@@ -24,13 +24,13 @@ def run_json(capsys, *arguments):
 
 
 def stop_with(monkeypatch, error):
-    def capture(problem, solution, arch, run):
-        run.sources = (problem, solution)
+    def capture(request, run):
+        run.sources = (request.problem, request.solution)
         run.start("segments")
         run.start("safety")
         raise error
 
-    monkeypatch.setattr(pipeline, "capture", capture)
+    monkeypatch.setattr(subject, "capture", capture)
 
 
 @pytest.mark.parametrize(
@@ -46,6 +46,20 @@ def stop_with(monkeypatch, error):
         ("verify p.py .", "directory"),
         ("verify p.py s.py --out .", "left alone"),
         ("verify p.py s.py --out p.py", "p.py"),
+        ("verify p.py s.py --mode test", "test"),
+        ("verify p.py s.py --accept gelu", "gelu-tanh"),
+        ("verify p.py s.py --accept gelu-tanh=1", "no value"),
+        ("verify p.py s.py --accept gelu-tanh --accept gelu-erf", "at most one"),
+        ("verify p.py s.py --accept epsilon-root=0.5", "0.001"),
+        ("verify p.py s.py --accept mask", "VALUE"),
+        ("verify p.py s.py --assume x", "x>=0"),
+        ("verify p.py s.py --assume 0<x>1", "x>=0"),
+        ("verify p.py s.py --set first", "N=64"),
+        ("verify p.py s.py --set first=many", "N=64"),
+        ("verify p.py s.py --set first='a'", "numbers"),
+        ("verify p.py s.py --set second=1", "are first"),
+        ("verify p.py s.py --set first=1,2 --out p.py", "left alone"),
+        ("verify p.py s.py --inputs absent.py", "absent.py"),
         ("check absent", "absent"),
         ("check . p.py", "both"),
     ],

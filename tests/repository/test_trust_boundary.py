@@ -49,6 +49,9 @@ def test_only_the_pipeline_calls_untrusted_python():
         ("pipeline.py", "kernlark.refute.decide"),
         ("pipeline.py", "kernlark.refute.Refutation"),
         ("pipeline.py", "kernlark.refute.report.refuted"),
+        ("pipeline.py", "kernlark.refute.nearby.nearby_proofs"),
+        ("pipeline.py", "kernlark.prove.proof.Proof"),
+        ("pipeline.py", "kernlark.prove.specification.derive_specification"),
         ("cli/__init__.py", "kernlark.conformance.command.conformance"),
     }
 

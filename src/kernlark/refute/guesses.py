@@ -72,7 +72,9 @@ class _Guesser:
         short = [number for number in self._numbers if float(f"{number:.2g}") == number]
         yield [("gelu-tanh",), ("gelu-erf",), ("gelu-sigmoid",)]
 
-        limits = sorted({abs(number) for number in short if 10 <= abs(number) <= 100}, key=lambda n: n != 20)[:2]
+        limits = sorted({abs(number) for number in short if 10 <= abs(number) <= 100}, key=lambda n: n != 20)[
+            :2
+        ]
         cuts: list[Accepts] = [("softplus-uncut",)]
         tails: list[Accepts] = []
         for limit in limits:
@@ -84,14 +86,18 @@ class _Guesser:
         yield [(f"mask={number!r}",) for number in self._numbers if -1e308 <= number <= -1e4][:2]
 
         epsilons = [number for number in short if 1e-38 < number <= LARGEST_EPSILON][:2]
-        added = [(f"epsilon-{place}={e:g}",) for e in epsilons for place in ("divisor", "root", "floor", "log")]
+        added = [
+            (f"epsilon-{place}={e:g}",) for e in epsilons for place in ("divisor", "root", "floor", "log")
+        ]
         yield [("no-epsilon",), *added, *(("no-epsilon", *each) for each in added)]
 
     def coarse_constants(self, accepts: Accepts) -> Accepts:
         """For each constant of the reference that the solution has only roughly, the solution's number."""
         terms = self._specification(accepts).reference
         kept = (term for number, term in enumerate(terms) if number not in self._spared)
-        constants = {abs(value_of(part)) for term in kept for part in subterms(term) if isinstance(part, Literal)}
+        constants = {
+            abs(value_of(part)) for term in kept for part in subterms(term) if isinstance(part, Literal)
+        }
         constants = {constant for constant in constants if 1e-20 < constant < 1e20}
         numbers = [abs(number) for number in self._numbers if 1e-20 < abs(number) < 1e20]
         # A compiler folds constant factors together.
@@ -129,7 +135,9 @@ class _Guesser:
         found: list[str] = []
         for tensor in self._subject.reference.inputs:
             texts = (premise.format(tensor.name) for premise in premises)
-            found += filter(None, [next((text for text in texts if self._holds(Options(assume=(text,)))), None)])
+            found += filter(
+                None, [next((text for text in texts if self._holds(Options(assume=(text,)))), None)]
+            )
         return tuple(found)
 
     def _holds(self, options: Options) -> bool:

@@ -28,7 +28,9 @@ _PROOF_SHARE = 0.5
 _log = logging.getLogger(__name__)
 
 
-def nearby_proofs(subject: Subject, refutation: Refutation, deadline: Deadline) -> Iterator[tuple[Options, Proof]]:
+def nearby_proofs(
+    subject: Subject, refutation: Refutation, deadline: Deadline
+) -> Iterator[tuple[Options, Proof]]:
     """Proofs for Lean to check. Most guesses cost only a replay of the witnesses that earlier ones left."""
     search = _Search(subject.translation, refutation, deadline)
     attempts = 0
