@@ -51,11 +51,8 @@ def prove(subject: Subject, run: Recorder, suggest: bool = False) -> Certificate
         install_replay()
     proof = decide(subject.translation, run.deadline, run.start)
     if isinstance(proof, Refutation):
-        options, traces = subject.request.options, (subject.reference, subject.candidate)
-        projections = projections_of(options, subject.plain, *traces)
-        error = refuted(
-            proof, subject.translation, _runnable(subject.request), traces, projections, options.mode
-        )
+        traces = (subject.reference, subject.candidate)
+        error = refuted(proof, subject.translation, _runnable(subject.request), traces)
         if suggest and error.finding.kind == "wrong_output":
             error.remedy = partial(_remedy, subject, proof, run)
         raise error
@@ -163,7 +160,8 @@ def _stated(subject: Subject, starts: Sequence[Start]) -> Translation:
 
 
 def _certified(subject: Subject, proof: "Proof", run: Recorder) -> Certificate:
-    request, translation = subject.request, _stated(subject, proof.starts)
+    starts = getattr(proof, "starts", ())
+    request, translation = subject.request, _stated(subject, starts)
     certificate = Certificate(
         problem=request.problem,
         solution=request.solution,
@@ -174,7 +172,7 @@ def _certified(subject: Subject, proof: "Proof", run: Recorder) -> Certificate:
         statement=statement_text(translation, proof.readings),
         proof=proof.text,
         tools=tool_versions(),
-        starts=tuple(proof.starts),
+        starts=tuple(starts),
         options=request.options,
         inputs=request.inputs,
     )

@@ -41,7 +41,7 @@ class Options:
             Assumption.parse(text)
 
     def words_beyond(self, given: "Options") -> Iterator[str]:
-        """The arguments that add these approximations and premises to a command line with the `given` ones."""
+        """The arguments that add these approximations and premises to the `given` ones."""
         for option, ours, theirs in (
             ("--accept", self.accept, given.accept),
             ("--assume", self.assume, given.assume),

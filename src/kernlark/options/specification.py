@@ -21,7 +21,7 @@ DEPARTURE = (
 
 
 def translate_specified(old: Trace, candidate: Trace, terms: Sequence[Term] | None) -> Translation:
-    """`terms` give the final cells of each storage that `old` returns or may change. None leaves them blank."""
+    """`terms` give the final cells of each storage that `old` returns or may change. None gives blanks."""
     matching = match(old, old)
     written = translate_candidate(old, matching, old).written
     outputs = {view.storage: view for view in views_in(old.outputs)}
