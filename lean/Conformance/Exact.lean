@@ -100,6 +100,7 @@ def arithmetic (readings : List Reading) : Arithmetic (Extended K) where
     | .infinity negative => some (if negative then negInf else posInf)
     | .nan => none
   ofInt n := finite (N.ofInt n)
+  toNat := N.asNat
   unary
     | .neg, a => N.negation a
     | .abs, a => some (if N.atMost a (N.negation a) then N.negation a else a)
@@ -117,6 +118,7 @@ def arithmetic (readings : List Reading) : Arithmetic (Extended K) where
     | .sin, a => periodic N.sin a
     | .cos, a => periodic N.cos a
     | .convert, a => a
+    | .whole, a => if (N.asNat a).any (· < 2 ^ 31) then a else none
   binary
     | .add, a, b => N.sum a b
     | .sub, a, b => N.sum a (N.negation b)
@@ -203,7 +205,7 @@ theorem power_eq (a b : Extended K) : (field K).power a b = a.pow b := by
 theorem arithmetic_eq_exact (readings : List Reading) : (field K).arithmetic readings = exact K readings := by
   simp only [arithmetic, exact, quotient, same_eq, atMost_eq, negation_eq, sum_eq, product_eq, reciprocal_eq,
     root_eq, exponential_eq, logarithm_eq, power_eq, decide_eq_true_eq, Arithmetic.mk.injEq, and_true]
-  refine ⟨?_, rfl, ?_, ?_, ?_⟩
+  refine ⟨?_, rfl, rfl, ?_, ?_, ?_⟩
   · funext format bits
     rcases format.read readings bits with _ | (_ | _) | _ <;> rfl
   · funext op a; cases op <;> first | rfl | (cases a <;> rfl)

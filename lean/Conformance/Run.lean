@@ -1,5 +1,5 @@
 import Conformance.Rationals
-import Kernlark.Trusted.Machine
+import Kernlark.Logic.Sums
 
 /-!
 # Running probes
@@ -47,10 +47,11 @@ def Probe.advance (probe : Probe) (offers : List (ThreadId × Value Number)) (id
       probe.advance offers id (next (.ofBytes bytes)) memory fuel
     | .store span value next => do
       probe.advance offers id next (memory.write (← probe.locate id span) span.offset span.size value) fuel
-
-def points (extent : Dim3) : List Dim3 :=
-  (List.range (extent.x * extent.y * extent.z)).map fun k =>
-    ⟨k % extent.x, k / extent.x % extent.y, k / extent.x / extent.y⟩
+    | .atomic span update next => do
+      let allocation ← probe.locate id span
+      let bytes := memory.read allocation span.offset span.size
+      if .uninitialized ∈ bytes then throw "uninitialized_read"
+      probe.advance offers id next (memory.write allocation span.offset span.size (update (.ofBytes bytes))) fuel
 
 /-- Python limits the length of a decimal number, but not of a hexadecimal one. -/
 def hex (n : Nat) : String := String.ofList (Nat.toDigits 16 n)
@@ -61,13 +62,13 @@ def describe : Value Number → String
   | .scalar format .posInf => s!"{name format}:inf"
   | .scalar format .negInf => s!"{name format}:-inf"
   | _ => "undefined"
-where name : Format → String | .f16 => "f16" | .bf16 => "bf16" | .f32 => "f32" | .f64 => "f64"
+where name : Format → String
+  | .f16 => "f16" | .bf16 => "bf16" | .f32 => "f32" | .f64 => "f64" | .u8 => "u8" | .i32 => "i32" | .i64 => "i64"
 
 def Probe.run (probe : Probe) (operands : List Nat) : Except String (List (Value Number)) := do
   let start := State.start fun _ offset => .part (.bits (operands.getD (offset / 8) 0)) 8 (offset % 8)
   let mut memory := start.memory
-  let mut waiting := (points probe.launch.grid).flatMap fun block =>
-    (points probe.launch.block).map fun thread => ((⟨block, thread⟩ : ThreadId), start.threads ⟨block, thread⟩)
+  let mut waiting := probe.launch.threads.map fun id => (id, start.threads id)
   let mut offers := []
   for _ in List.range 8 do
     let mut arrived := []

@@ -68,9 +68,10 @@ partial def decodeCond (_ : Unit) : Decoder Cond :=
   constructors% Cond [always, le, eq, and, or, not]
 
 instance : Decode Cond := ⟨decodeCond ()⟩
-instance : Decode Format := ⟨constructors% Format [f16, bf16, f32, f64]⟩
+instance : Decode Format := ⟨constructors% Format [f16, bf16, f32, f64, u8, i32, i64]⟩
 instance : Decode Unary :=
-  ⟨constructors% Unary [neg, abs, recip, sqrt, rsqrt, exp, exp2, expm1, log, log2, log1p, tanh, erf, sin, cos, convert]⟩
+  ⟨constructors% Unary
+    [neg, abs, recip, sqrt, rsqrt, exp, exp2, expm1, log, log2, log1p, tanh, erf, sin, cos, convert, whole]⟩
 instance : Decode Binary := ⟨constructors% Binary [add, sub, mul, div, min, max, pow]⟩
 instance : Decode Comparison := ⟨constructors% Comparison [eq, lt, le]⟩
 
@@ -94,7 +95,7 @@ instance : Decode Operation :=
     [move, integer, compareIntegers, compareFloats, logic, select, unary, binary, fusedMultiplyAdd, ofInteger]⟩
 instance : Decode Address := record Address.mk
 instance : Decode Sync := ⟨constructors% Sync [block, warp, shuffle]⟩
-instance : Decode Instruction := ⟨constructors% Instruction [assign, load, store, branch, wait, receive]⟩
+instance : Decode Instruction := ⟨constructors% Instruction [assign, load, store, atomic, branch, wait, receive]⟩
 instance : Decode Argument := ⟨constructors% Argument [bits, pointer]⟩
 instance : Decode Launch := record Launch.mk
 instance : Decode Buffer := record Buffer.mk

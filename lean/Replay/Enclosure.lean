@@ -114,6 +114,11 @@ def settle (comparison : Comparison) (a b : Enclosure) : Option Bool := do
   | .le => if x.high ≤ y.low then true else if y.high < x.low then false else none
   | .eq => if x.high < y.low || y.high < x.low then false else if x == y && x.low == x.high then true else none
 
+def toNat : Enclosure → Option Nat
+  | finite a =>
+    if a.low == a.high && a.low.floor == a.low && 0 ≤ a.low && a.low < 9e15 then a.low.toUInt64.toNat else none
+  | _ => none
+
 def unary (op : Unary) (a : Enclosure) : Option Enclosure :=
   match op with
   | .neg => a.neg
@@ -135,6 +140,7 @@ def unary (op : Unary) (a : Enclosure) : Option Enclosure :=
   | .sin => a.periodic .sin
   | .cos => a.periodic .cos
   | .convert => a
+  | .whole => if a.toNat.any (· < 2 ^ 31) then a else none
 
 def binary (op : Binary) (a b : Enclosure) : Option Enclosure :=
   match op with
@@ -149,8 +155,8 @@ def binary (op : Binary) (a b : Enclosure) : Option Enclosure :=
 /-- `Format.magnitude`, which a double holds exactly. -/
 def magnitude (format : Format) (bits : UInt64) : Float :=
   match format with
-  | .f64 => .ofBits bits
-  | .f32 => (Float32.ofBits bits.toUInt32).toFloat
+  | .f64 | .i64 => .ofBits bits
+  | .f32 | .i32 | .u8 => (Float32.ofBits bits.toUInt32).toFloat
   | .bf16 => (Float32.ofBits (bits.toUInt32 <<< 16)).toFloat
   | .f16 => if 0x7C00 ≤ bits then 1 / 0 else (Float.ofBits (bits <<< 42)).scaleB 1008
 
@@ -179,6 +185,7 @@ end Enclosure
 def enclosed : Arithmetic Enclosure where
   literal := Enclosure.literal
   ofInt n := .finite (.ofInt n)
+  toNat := Enclosure.toNat
   unary := Enclosure.unary
   binary := Enclosure.binary
   compare comparison a b := (a.settle comparison b).getD (comparison != .lt)

@@ -106,13 +106,14 @@ mutual
 partial def content (time buffer cell : Nat) : ReplayM Content := do
   let format := (world.buffer buffer).format
   let step + 1 := time
-    | return { value := if buffer < world.task.inputCount then some (.scalar format (world.input buffer cell)) else none }
+    | let input := Value.ofScalar enclosed format (world.input buffer cell)
+      return { value := if buffer < world.task.inputCount then some input else none }
   match world.steps[step]? with
   | some (.compute target mask term) =>
     unless target == buffer && mask.eval [cell] do return ← content step buffer cell
     unless world.values do return .unknown
     let value ← remembered world.computed (step, cell) fun _ => evaluate (scalar step) [cell] term
-    return ⟨some (.ofScalar format value), some (step, none)⟩
+    return ⟨some (.ofScalar enclosed format value), some (step, none)⟩
   | some (.launch launch) => afterLaunch step launch buffer cell
   | none => return .unknown
 

@@ -31,7 +31,7 @@ def showEvent (event : Event) : String :=
   let space := match event.span.region.space with
     | .global => "global" | .shared => "shared" | .local => "local"
   let kind := match event.kind with
-    | .load => "load" | .readOnlyLoad => "readOnlyLoad" | .store => "store"
+    | .load => "load" | .readOnlyLoad => "readOnlyLoad" | .store => "store" | .atomic => "atomic"
   let region := node "Region" [node "Space" [space.quote], toString event.span.region.number]
   node "Event" <| [showThread event.id, node "AccessKind" [kind.quote], region] ++
     numbers [event.span.offset, event.span.size, event.span.alignment, event.pc, event.clock.phase, event.time]

@@ -67,6 +67,7 @@ def wild (address : Address) : Value Enclosure → Demand
     match resolve address (value address.base) with
     | some span => .store span (value a)
     | none => wild address (value address.base)
+  | some (.atomic ..) => .lost
   | some (.branch p sense target) =>
     match (value p).toTruth with
     | some truth => .jump (if truth = sense then target else pc + 1)
@@ -100,11 +101,12 @@ theorem demand_follows_action (launch : Launch) (id : ThreadId) (pc : Nat) (cloc
     let thread : Thread Enclosure := ⟨pc, (file.getD · .undefined), clock⟩
     ((Program.of launch).demand id pc file).Follows thread (thread.action enclosed launch id) := by
   simp only [Program.demand, Program.of, Thread.action, List.getElem?_toArray, operate_eq, resolve_eq]
-  rcases launch.code[pc]? with _ | _ | _ | _ | _ | _ | _ <;> dsimp only
+  rcases launch.code[pc]? with _ | _ | _ | _ | _ | _ | _ | _ <;> dsimp only
   · rfl
   · exact ⟨_, by split <;> simp, rfl⟩
   · cases Address.resolve .. <;> first | rfl | apply wild_follows
   · cases Address.resolve .. <;> first | rfl | apply wild_follows
+  · trivial
   · cases Value.toTruth _ <;> dsimp only
     · trivial
     · split <;> rfl

@@ -42,4 +42,7 @@ example : ¬ (machine arith (.store (cell 0) (.immediate 0))).Finishes post blan
   simp at first; subst first
   simpa using next post finishes 1 (by simp)
 
+example : ¬ (machine arith (.atomic .add ⟨.f32, false, false⟩ (cell 0) (.immediate 0))).Finishes post blank :=
+  fun finishes => by simpa [List.range_succ] using next post finishes 0 (by simp)
+
 #eval IO.println "all fault"

@@ -10,7 +10,7 @@ from thread_interpreter import decode, encode, signed
 
 from kernlark.lang.term import Format
 
-FORMATS = {format.value: format for format in Format}
+FORMATS = {format.value: format for format in Format if not format.is_integer}
 ORDINARY = (0.25, 0.75, 1.0, 2.5)
 SIGNED = (-3.0, -0.5, 0.25, 1.0, 2.5)
 SPECIAL = (-math.inf, -1.0, -0.0, 0.0, 2.0, math.inf, math.nan)

@@ -1,6 +1,7 @@
 import Kernlark.Check.Equivalence.Refutation
 import Kernlark.Check.Equivalence.Rewrite
 import Kernlark.Logic.Reduction
+import Kernlark.Math.Laws
 
 /-!
 # Stage 3: from the dataflow equations to the theorem
@@ -82,7 +83,7 @@ theorem exists_model {K : Type} [ExpField K] {inputs : Inputs K} (inRange : sett
     rw [given _ (by omega), eval_readsBelow _ (fun array _ => given array (by omega)) below]
     exact define_unfold _ (by simpa using found) below indices
   · rw [given _ (Nat.lt_add_right _ input), referenceArrays, define_below _ input]
-    exact ⟨_, if_pos input, inRange array input _⟩
+    exact ⟨_, if_pos input, setting.bounded_of_admits (inRange array input _)⟩
 
 theorem correct (setting : Setting) (reduction : setting.task.ReducesTo setting.equations)
     (results : List setting.Lemma) (checked : setting.complete results = true) :
@@ -90,7 +91,7 @@ theorem correct (setting : Setting) (reduction : setting.task.ReducesTo setting.
   simp only [complete, Bool.and_eq_true, List.all_eq_true, decide_eq_true_eq, List.mem_range, Bool.or_eq_true,
     List.any_eq_true] at checked
   obtain ⟨⟨⟨close, zero⟩, one⟩, each⟩ := checked
-  refine ⟨close, fun K _ inputs inRange => reduction _ _ (fun _ _ => rfl) ?_⟩
+  refine ⟨close, fun K _ inputs inRange => reduction _ _ (exact_laws zero) ?_⟩
   obtain ⟨arrays, models, given⟩ := exists_model inRange zero one
   refine ⟨arrays, given, fun equation member => ?_⟩
   obtain ⟨position, inList, rfl⟩ := List.getElem_of_mem member

@@ -1,4 +1,4 @@
-import Kernlark.Check.Safety.Sources
+import Kernlark.Check.Safety.Totals
 
 /-!
 # Stage 2 is sound
@@ -7,6 +7,7 @@ If the sites' duties are met, the events are ordered, meet at the same barriers,
 -/
 namespace Kernlark
 variable {α : Type} {script : Script α} {arrays : Arrays α} {sites : List Site} {contents : Nat → Content}
+  {outline : Outline}
 
 /-- Both sites at once, the second at variables after those of the first. -/
 theorem Site.pair {arith : Arithmetic α} {a b : Site} {envA envB} {u v : ThreadId} (locatedA : u.env <+: envA)
@@ -21,7 +22,7 @@ theorem Site.pair {arith : Arithmetic α} {a b : Site} {envA envB} {u v : Thread
     (allHold_append ..).2 ⟨happensA.instantiate first _, happensB.instantiate second _⟩⟩
 
 variable (hasSites : script.HasSites arrays sites)
-  (met : Met script.arith arrays (safetyDuties script.launch contents sites))
+  (met : Met script.arith arrays (safetyDuties script.launch contents outline sites))
 include hasSites met
 
 omit hasSites in
@@ -30,33 +31,31 @@ theorem pairDuties_met {a b : Site} (first : a ∈ sites) (second : b ∈ sites)
   simp only [safetyDuties, met_append, met_flatMap] at met
   exact met.1 a (List.mem_filter.2 ⟨first, by simp [notLoad]⟩) b second
 
-/-- Two stores need be compared in one order only. -/
-theorem ordered_one_way {u store v other kind} (first : script.Occurs u store) (second : script.Occurs v other)
-    (access : other.kind = .access kind) (hits : store.StoresTo u (other.region.seenBy v) other.cell)
-    (inOrder : kind = .store → store.pc ≤ other.pc) :
-    (u = v ∨ script.launch.separates u store v other ∨ script.launch.separates v other u store) ∧
-      (kind = .readOnlyLoad → u = v ∧ other.time < store.time) := by
+/-- Two writes need be compared in one order only. -/
+theorem ordered_one_way {u write v other own kind} (first : script.Occurs u write) (second : script.Occurs v other)
+    (access : other.kind = .access kind) (hits : write.Hits own u (other.region.seenBy v) other.cell)
+    (disturbs : own.disturbs kind = true) (inOrder : kind.disturbs own = true → write.pc ≤ other.pc) :
+    (u = v ∨ script.launch.separates u write v other ∨ script.launch.separates v other u write) ∧
+      (kind = .readOnlyLoad → u = v ∧ other.time < write.time) := by
   obtain ⟨a, memberA, envA, locatedA, happensA, rfl⟩ := hasSites.site first
   obtain ⟨b, memberB, envB, locatedB, happensB, rfl⟩ := hasSites.site second
-  obtain ⟨index, array, effect⟩ := Site.store_of_storesTo hits
+  have writes := Site.access_of_hits hits
+  have region := congrArg Allocation.region hits.2.1
+  simp only [Region.region_seenBy] at region
   obtain ⟨x, y, facts⟩ := Site.pair (arith := script.arith) (arrays := arrays) locatedA locatedB happensA happensB
-  have collide := (Instance.sameCell_iff x y (b.event script.arith arrays envB).region).2
-    ⟨by simpa [Site.event, Mark.event, effect] using hits.2.1, hits.2.2⟩
-  have premises := (allHold_cons ..).2 ⟨collide, facts⟩
-  have ordered := Instance.orderedIn_sound (launch := script.launch) x y ((Instance.sameCell_iff x y _).1 collide).1
-  have same := Instance.sameThread_iff x y
-  have duties := pairDuties_met met memberA memberB (by simp [Site.isLoad, effect])
-  have timeA := x.time; have timeB := y.time
-  simp only [Site.event, Mark.pc_event] at inOrder
-  rcases other : b.mark.effect with ⟨_, _, _ | _, _⟩ | _ | _ | _ <;>
-    simp only [Site.event, Mark.event, other] at access effect <;> cases access <;>
-    simp only [Site.pairDuties, effect, other, if_true, met_claim, inOrder] at duties <;>
-    simp only [effect, other, Effect.cell] at premises ordered same timeA timeB
-  all_goals have claim := duties (envA ++ envB) (by simpa only [Site.event, Mark.event, other] using premises)
-  · exact ⟨ordered (by simpa only [Site.event, Mark.event, other] using claim), by simp⟩
-  · simp only [Cond.eval_and, Bool.and_eq_true, Cond.eval_lt, same, timeA, timeB] at claim
+  have collide := (Instance.sameCell_iff x y (b.event script.arith arrays envB).region).2 ⟨region ▸ hits.2.1, hits.2.2⟩
+  have duties := pairDuties_met met memberA memberB <| by
+    cases h : a.mark.effect <;> simp [h, Effect.access, Site.isLoad] at writes ⊢
+    split at writes <;> cases writes.1 <;> cases kind <;> cases disturbs
+  have compared : (!kind.disturbs own || a.mark.pc.ble b.mark.pc) = true := by
+    cases h : kind.disturbs own <;> simp [h, Site.event] at inOrder ⊢; exact inOrder
+  simp only [Site.pairDuties, writes, Site.access_of_kind access, Nat.beq_refl, beq_self_eq_true, disturbs, compared,
+    Bool.and_self, cond_true, met_claim] at duties
+  have claim := duties _ ((allHold_cons ..).2 ⟨collide, facts⟩)
+  split at claim
+  · simp only [Cond.eval_and, Bool.and_eq_true, Cond.eval_lt, Instance.sameThread_iff x y, x.time, y.time] at claim
     exact ⟨.inl claim.1, fun _ => claim⟩
-  · exact ⟨ordered (by simpa only [Site.event, Mark.event, other] using claim), by simp⟩
+  · exact ⟨Instance.orderedIn_sound x y ((Instance.sameCell_iff x y _).1 collide).1 claim, fun h => absurd h ‹_›⟩
 
 theorem converges_one_way {u a s v b t} (first : script.Occurs u a) (second : script.Occurs v b)
     (waitsA : a.kind = .wait s)
@@ -73,7 +72,8 @@ theorem converges_one_way {u a s v b t} (first : script.Occurs u a) (second : sc
   obtain ⟨x, y, facts⟩ := Site.pair (arith := script.arith) (arrays := arrays) locatedA locatedB happensA happensB
   have duties := pairDuties_met met memberA memberB (by simp [Site.isLoad, effectA])
   simp only [Site.event, Mark.pc_event] at inOrder
-  simp only [Site.pairDuties, effectA, effectB, inOrder, if_true, met_claim, Effect.cell] at duties x y facts
+  simp only [Site.pairDuties, effectA, effectB, inOrder, if_true, met_claim, Effect.cell, Effect.access]
+    at duties x y facts
   simpa [Site.event] using
     Instance.converges_sound x y (duties _ ((allHold_cons ..).2 ⟨(Instance.sameBlock_iff x y).2 block, facts⟩))
 
@@ -97,47 +97,63 @@ def Script.StartsWith (script : Script α) (arrays : Arrays α) (contents : Nat 
     (contents buffer).initialized.eval [cell] = true →
     script.Holds script.initial (.global buffer) cell (arrays (contents buffer).array [cell])
 
-theorem loads_supplied (starts : script.StartsWith arrays contents) {id load kind} {cell : Nat}
-    (occurs : script.Occurs id load) (access : load.kind = .access kind) (loads : kind ≠ .store)
-      (isCell : load.cell = cell)
+variable [script.arith.Exact] (outlined : ∀ id, script.events id = outline.events script.arith arrays id.env 0)
+  (starts : script.StartsWith arrays contents)
+include outlined starts
+
+theorem loads_supplied {id load kind} {cell : Nat} (occurs : script.Occurs id load) (access : load.kind = .access kind)
+    (loads : kind ≠ .store) (isCell : load.cell = cell)
     (inside : cell * (script.format load.region).bytes < script.launch.sizeOf script.buffers load.region) :
-    script.Supplies (·.before load) (load.region.seenBy id) cell load.value := by
+    script.Supplies (fun _ => (·.before load)) (load.region.seenBy id) cell
+      (if kind = .atomic then none else load.value) := by
   obtain ⟨site, member, env, located, happens, same⟩ := hasSites.site occurs
   simp only [safetyDuties, met_append, met_flatMap] at met
   have duties := met.2 site member
-  cases effect : site.mark.effect with
-  | store | wait | receive => simp [same, Site.event, Mark.event, effect] at access <;> exact (loads access.symm).elim
-  | load region index readOnly source =>
-    have parts : load.region = region ∧ load.cell = index.eval env ∧
-        load.value = (source.term index).eval script.arith arrays env := by
-      simp [same, Site.event, Mark.event, effect]
-    have stands (ext) : (site.fresh index 0).Denotes (env ++ ext) id load :=
-      same ▸ Site.instantiate_denotes (happens.first ext) located (by rw [effect]; rfl)
-    simp only [Site.loadDuties, effect] at duties
-    rw [parts.1] at inside ⊢; rw [parts.2.2]
-    refine source.duties_sound (reader := ⟨site.mark.pc, site.variables, region, site.fresh index 0,
-      (·.before (site.fresh index 0))⟩)
-      hasSites ⟨happens.length, stands, fun x => Instance.before_iff x (stands _)⟩ isCell
-      (parts.2.1.symm.trans isCell) (fun ext => happens.instantiate (happens.first ext) _) ?_ duties
+  have stands (ext) : (site.fresh site.mark.effect.cell 0).Denotes (env ++ ext) id load :=
+    same ▸ Site.instantiate_denotes (happens.first ext) located rfl
+  have denotes : (site.reader load.region site.mark.effect.cell).Denotes env id load (·.before load) :=
+    ⟨happens.length, stands, fun x => Instance.before_iff x (stands _)⟩
+  have facts (ext) := happens.instantiate (happens.first ext) site.mark.effect.cell
+  have isIndex : site.mark.effect.cell.eval env = cell := by
+    simpa [Site.fresh, Site.instantiate, ← happens.length, isCell] using (stands []).cell
+  have initial : load.region.space = .global → (contents load.region.number).initialized.eval [cell] = true →
+      script.Holds script.initial (load.region.seenBy id) cell (arrays (contents load.region.number).array [cell]) := by
+    generalize load.region = region at inside
     obtain ⟨space, buffer⟩ := region
     rintro (rfl : space = _)
     exact starts buffer cell inside
+  cases effect : site.mark.effect with
+  | store | wait | receive => simp [same, Site.event, Mark.event, effect] at access <;> exact (loads access.symm).elim
+  | load region index readOnly source =>
+    obtain ⟨rfl, value, plain⟩ : region = load.region ∧
+        load.value = (source.term index).eval script.arith arrays env ∧ kind ≠ .atomic := by
+      cases readOnly <;> simp [same, Site.event, Mark.event, effect] at access ⊢ <;> simp [← access]
+    simp only [Site.loadDuties, effect, Effect.cell] at duties denotes facts isIndex
+    rw [if_neg plain, value]
+    exact Reader.duties_sound outlined hasSites denotes source isCell isIndex facts initial duties
+  | atomic region index array source =>
+    obtain ⟨rfl, atomic⟩ : region = load.region ∧ .atomic = kind := by
+      simpa [same, Site.event, Mark.event, effect] using access
+    simp only [Site.loadDuties, effect, Effect.cell] at duties denotes facts isIndex
+    obtain ⟨after, based, _⟩ := source.duties_sound hasSites denotes isCell isIndex facts initial duties
+    exact ⟨after, _, based, by simp [← atomic]⟩
 
-theorem Script.sound_of_duties (starts : script.StartsWith arrays contents)
-    (follows : ∀ id, script.launch.has id → Follows script.toWorld id .start (script.events id))
-    (sorted : ∀ id, (script.events id).Pairwise (·.time < ·.time)) : script.Sound where
+theorem Script.sound_of_duties
+    (follows : ∀ id, script.launch.has id → Follows script.toWorld id .start (script.events id)) : script.Sound where
   follows := follows
-  sorted := sorted
-  ordered u store v other kind first second access hits := by
-    by_cases inOrder : kind = .store → store.pc ≤ other.pc
-    · exact ordered_one_way hasSites met first second access hits inOrder
-    · have := ordered_one_way hasSites met second first hits.1 ⟨by grind, hits.2.1.symm, hits.2.2.symm⟩ (by grind)
-      grind
+  sorted id := outlined id ▸ Outline.events_sorted ..
+  ordered u write v other own kind first second access hits disturbs := by
+    by_cases inOrder : kind.disturbs own = true → write.pc ≤ other.pc
+    · exact ordered_one_way hasSites met first second access hits disturbs inOrder
+    obtain ⟨writes, later⟩ := Classical.not_imp.1 inOrder
+    have reverse := ordered_one_way hasSites met second first hits.1 ⟨access, hits.2.1.symm, hits.2.2.symm⟩ writes
+      fun _ => by omega
+    exact ⟨reverse.1.imp Eq.symm Or.symm, by rintro rfl; cases own <;> cases writes⟩
   converges u a s v b t first second waitsA waitsB := by
     have := converges_one_way hasSites met first second waitsA waitsB
     have := converges_one_way hasSites met second first waitsB waitsA
     unfold Launch.sameWarp at *; grind
   offered _ _ _ := receives_offered hasSites met
-  supplied _ _ _ _ := loads_supplied hasSites met starts
+  supplied _ _ _ _ := loads_supplied hasSites met outlined starts
 
 end Kernlark

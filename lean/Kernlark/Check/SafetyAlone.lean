@@ -1,4 +1,5 @@
 import Kernlark.Check.Program
+import Kernlark.Math.Laws
 import Kernlark.Trusted.Statement
 
 /-!
@@ -17,7 +18,7 @@ def Equation.definesFrom (first : Nat) (equation : Equation) : Bool :=
 theorem Task.correct_of_safe {task : Task} {equations} (reduction : task.ReducesTo equations)
     (free : equations.all (·.definesFrom (task.inputCount + task.reference.length)) = true) :
     task.Correct [] := by
-  refine ⟨nofun, fun K _ inputs _ => reduction _ _ (fun _ _ => rfl) ⟨_, fun _ _ => rfl, ?_⟩⟩
+  refine ⟨nofun, fun K _ inputs _ => reduction _ _ (exact_laws (by decide +kernel)) ⟨_, fun _ _ => rfl, ?_⟩⟩
   intro equation member env _ _
   have defines := List.all_eq_true.1 free equation member
   unfold Equation.definesFrom at defines; split at defines

@@ -1,4 +1,5 @@
 import Kernlark.Check.Segments.Sound.Arms
+import Kernlark.Check.Segments.Sound.Lookup
 
 /-!
 # Stage 1 is sound
@@ -78,26 +79,42 @@ theorem loop_sound (count bound head latch) : (loop count bound head latch a b).
       exact .now (by simpa [state] using latched)
   · simpa [state, Point.describes_subst, total] using h
 
+omit second in
+theorem lookup_sound [arith.Exact] (chosen : Lookup) : (lookup chosen a).Sound arith arrays setting id := by
+  intro ⟨variables, facts⟩ symbolic env thread time has located describes met
+  obtain rfl : env.length = variables := has.length
+  simp only [execute, met_append, met_unless] at met ⊢
+  obtain ⟨⟨⟨loads, entry⟩, metBody⟩, atExit⟩ := met
+  obtain ⟨n, less, isNumber, entered⟩ := Lookup.entry_sound has describes entry
+  have inner : (Scope.enter ⟨env.length, facts⟩ (.num chosen.count)).Has (env ++ [(n : Int)]) :=
+    ⟨by simp [Scope.enter], (allHold_cons ..).2 ⟨by simp [less], by simpa [AllHold] using has.facts⟩⟩
+  have length : env.length + 1 = (env ++ [(n : Int)]).length := by simp
+  simp only [outline, Outline.events, Ix.eval_num, Int.toNat_natCast, Nat.min_self]
+  refine .one_turn less (fun _ => events_of_onlyLoads loads) ?_
+  rw [length]
+  refine (first _ inner (located.trans (List.prefix_append ..)) entered metBody).imp fun _ h => ?_
+  exact Lookup.result_sound less isNumber h (by simpa [Point.describes_subst] using Point.duties_sound inner h atExit)
+
 omit first second in
-theorem sound (exact : ∀ rounding x, arith.round rounding x = x) (segment : Segment) :
-    segment.Sound arith arrays setting id := by
+theorem sound [arith.Exact] (segment : Segment) : segment.Sound arith arrays setting id := by
   induction segment with
   | split condition _ _ live first second => exact split_sound first second condition live
   | fork _ _ live first second => exact fork_sound first second live
   | loop count bound head latch _ _ first second => exact loop_sound first second count bound head latch
+  | lookup chosen _ body => exact lookup_sound body chosen
   | skip => exact fun _ _ _ describes _ => .now describes
   | seq _ _ first second =>
     intro _ _ _ _ _ has located describes met
     simp only [execute, met_append] at met ⊢
     exact (first _ has located describes met.1).andThen fun _ h => second _ has located h met.2
-  | quiet step => exact fun _ has located describes => step.execute_sound has located describes exact
+  | quiet step => exact fun _ has located describes => step.execute_sound has located describes
   | mark m => exact fun time has located describes => m.execute_sound has located describes time
   | update target arms =>
     intro _ _ env _ time has located describes met
     simp only [execute, met_equation] at met ⊢
     have named := met.1 env has.length has.facts
     simp only [Term.eval, ← has.length, Ix.eval_vars_self] at named
-    exact arms.execute_sound has located exact target time _ (skipped := []) (by simp) describes met.2
+    exact arms.execute_sound has located target time _ (skipped := []) (by simp) describes met.2
       fun _ stored => named.trans (stored.toTerm _)
 
 end Segment

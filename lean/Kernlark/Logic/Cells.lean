@@ -38,6 +38,7 @@ theorem Value.toScalar_fit (value : Value α) :
     (value.fit format.bytes).toScalar arith format = value.toScalar arith format := by
   cases value with
   | scalar own x => by_cases h : own.bytes = format.bytes <;> simp [fit, toScalar, h]; grind
+  | bits n => cases format <;> simp [fit, toScalar, Format.integer, Format.bytes, IntType.read]
   | _ => simp [fit, toScalar]
 
 theorem same_cell_of_overlap {i j size : Nat} (left : i * size < j * size + size) (right : j * size < i * size + size) :

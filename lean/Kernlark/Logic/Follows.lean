@@ -1,4 +1,5 @@
 import Kernlark.Logic.Ends
+import Kernlark.Logic.Laws
 import Kernlark.Trusted.Machine
 
 /-!
@@ -23,9 +24,9 @@ inductive EventKind
   | wait (sync : Sync)
   | receive
 
-/-- Other threads count on a store or a wait, so it cannot be left out. -/
+/-- Other threads count on a write or a wait, so it cannot be left out. -/
 @[grind] def EventKind.binding : EventKind → Bool
-  | access .store | wait _ => true
+  | access .store | access .atomic | wait _ => true
   | _ => false
 
 structure Event (α : Type) where
@@ -36,11 +37,22 @@ structure Event (α : Type) where
   region : Region
   /-- The cell of an access, or the lane that a value is received from. -/
   cell : Int
-  /-- What is loaded, stored, offered or received, where it is defined. -/
+  /-- What is loaded, stored, added, offered or received, where it is defined. -/
   value : Option α
 
 /-- Shuffles move 32 bits. -/
 abbrev shuffleFormat : Format := .f32
+
+/-- The operation of a launch's atomics. Stage 1 follows no other. -/
+def Launch.reduction (launch : Launch) : Binary :=
+  let ops := launch.code.filterMap fun | .atomic op .. => some op | _ => none
+  (ops.find? Binary.commutes).getD .add
+
+theorem Launch.reduction_commutes (launch : Launch) : launch.reduction.commutes = true := by
+  simp only [reduction]
+  cases found : List.find? .. with
+  | none => rfl
+  | some op => exact List.find?_some found
 
 variable {α : Type}
 
@@ -78,6 +90,12 @@ inductive Move (world : World α) (id : ThreadId) : Course α → (Course α →
     event.Is world thread.clock .store span →
     event.value ⊑ value.toScalar world.arith (world.format event.region) → next (after, events) →
     Move world id (thread, event :: events) next
+  | atomic {thread event events next span update after} :
+    thread.action world.arith world.launch id = .atomic span update after →
+    event.Is world thread.clock .atomic span →
+    (∀ old, world.arith.apply₂ world.launch.reduction (old.toScalar world.arith (world.format event.region)) event.value
+      ⊑ (update old).toScalar world.arith (world.format event.region)) →
+    next (after, events) → Move world id (thread, event :: events) next
   | keep {thread} {load store : Event α} {events next} (cell : Nat) :
     thread.pc < world.launch.code.length → load.clock = thread.clock.ints → load.kind = .access .load →
     load.cell = cell → cell * (world.format load.region).bytes < world.launch.sizeOf world.buffers load.region →
@@ -114,7 +132,7 @@ def Action.Fits (launch : Launch) (thread : Thread α) : Action α → Prop
   | .internal a b => thread.pc < launch.code.length ∧ a.clock = thread.clock ∧ b.clock = thread.clock
   | .load _ _ after | .receive _ after =>
     thread.pc < launch.code.length ∧ ∀ value, (after value).clock = thread.clock
-  | .store _ _ after => thread.pc < launch.code.length ∧ after.clock = thread.clock
+  | .store _ _ after | .atomic _ _ after => thread.pc < launch.code.length ∧ after.clock = thread.clock
   | .wait sync _ after => thread.pc < launch.code.length ∧ after.clock = thread.clock.after sync
 
 theorem Thread.action_fits {arith : Arithmetic α} {launch action}
@@ -132,13 +150,9 @@ theorem Refines.refl {β : Type} (a : Option β) : a ⊑ a := fun _ h => h
 theorem Refines.trans {β : Type} {a b c : Option β} (first : a ⊑ b) (second : b ⊑ c) : a ⊑ c :=
   fun x h => second x (first x h)
 
-@[simp] theorem Value.toScalar_ofScalar (arith : Arithmetic α) (format) (x : Option α) :
-    (Value.ofScalar format x).toScalar arith format = x := by
-  cases x <;> simp [ofScalar, toScalar]
-
-/-- A thread with a store or a wait still to come has not exited, and its clock is not past it. -/
-theorem Follows.pending (follows : Follows world id thread events) {due : Event α} (member : due ∈ events)
-    (binding : due.kind.binding = true) :
+/-- A thread with a write or a wait still to come has not exited, and its clock is not past it. -/
+theorem Follows.pending [world.arith.Exact] (follows : Follows world id thread events) {due : Event α}
+    (member : due ∈ events) (binding : due.kind.binding = true) :
     thread.pc < world.launch.code.length ∧ thread.clock.phase ≤ due.clock.phase ∧
       thread.clock.turn ≤ due.clock.turn := by
   suffices ∀ course, Ends (Move world id) course → due ∈ course.2 → course.1.pc < world.launch.code.length ∧
@@ -152,12 +166,12 @@ theorem Follows.pending (follows : Follows world id thread events) {due : Event 
     | skip other after => have := ih _ after; grind
     | internal action after => have := ih _ after; have := Thread.action_fits action; grind [Action.Fits]
     | @load _ event _ _ _ _ _ action is after =>
-      have := ih _ (after (.ofScalar (world.format event.region) event.value) (by simp [Refines.refl]))
+      have := ih _ (after (.ofScalar world.arith (world.format event.region) event.value) (by simp [Refines.refl]))
       have := Thread.action_fits action; have := is.clock; grind [Action.Fits]
     | @receive _ event _ _ _ _ action _ _ _ after =>
-      have := ih _ (after (.ofScalar shuffleFormat event.value) (by simp [Refines.refl]))
+      have := ih _ (after (.ofScalar world.arith shuffleFormat event.value) (by simp [Refines.refl]))
       have := Thread.action_fits action; grind [Action.Fits]
-    | store action is _ after =>
+    | store action is _ after | atomic action is _ after =>
       have := ih _ after; have := Thread.action_fits action; have := is.clock; grind [Action.Fits]
     | keep _ _ _ _ _ _ _ _ _ _ _ after => have := ih _ after; grind
     | wait action _ _ _ _ after =>

@@ -1,4 +1,5 @@
 import Kernlark.Logic.Cells
+import Kernlark.Logic.Sums
 
 /-!
 # What the threads' events must satisfy together
@@ -15,8 +16,23 @@ def Launch.separates (launch : Launch) (u : ThreadId) (a : Event α) (v : Thread
   a.time < b.time ∧ (u.block = v.block ∧ a.clock.phase < b.clock.phase ∨
     launch.sameWarp u v ∧ a.clock.epoch < b.clock.epoch ∧ a.clock.turn < b.clock.turn)
 
-def Event.StoresTo (event : Event α) (id : ThreadId) (allocation : Allocation) (cell : Int) : Prop :=
-  event.kind = .access .store ∧ event.region.seenBy id = allocation ∧ event.cell = cell
+def Event.Hits (event : Event α) (kind : AccessKind) (id : ThreadId) (allocation : Allocation) (cell : Int) : Prop :=
+  event.kind = .access kind ∧ event.region.seenBy id = allocation ∧ event.cell = cell
+
+abbrev Event.StoresTo (event : Event α) := event.Hits .store
+
+/-- The first access writes, and the two must be ordered. -/
+def AccessKind.disturbs : AccessKind → AccessKind → Bool
+  | atomic, atomic => false
+  | store, _ | atomic, _ => true
+  | _, _ => false
+
+theorem Event.Hits.binding {event : Event α} {own kind id allocation cell} (hits : event.Hits own id allocation cell)
+    (disturbs : own.disturbs kind = true) : event.kind.binding = true := by
+  rw [hits.1]; cases own <;> first | rfl | cases kind <;> cases disturbs
+
+/-- Some of the events of each thread. -/
+abbrev Selection (α : Type) := ThreadId → Event α → Prop
 
 /-- The events of each thread of a launch, and the memory that it starts from. -/
 structure Script (α : Type) extends World α where
@@ -32,12 +48,36 @@ def Holds (memory : Memory α) (allocation : Allocation) (cell : Nat) (value : O
   Encodes script.arith (script.format allocation.region)
     (memory.cell allocation (script.format allocation.region) cell) value
 
-/-- `value` is that of the last store to the cell among those `seen`, or else the initial one. -/
-def Supplies (seen : Event α → Prop) (allocation : Allocation) (cell : Nat) (value : Option α) : Prop :=
-  (∃ id last, script.Occurs id last ∧ last.StoresTo id allocation cell ∧ seen last ∧ value ⊑ last.value ∧
-    ∀ id other, script.Occurs id other → other.StoresTo id allocation cell → seen other → ¬ last.before other) ∨
-  script.Holds script.initial allocation cell value ∧
-    ∀ id other, script.Occurs id other → other.StoresTo id allocation cell → ¬ seen other
+/-- `value` is that of the last store to the cell among those `seen`, or else the initial one.
+`after` says which events are later than that. -/
+def Based (seen : Selection α) (allocation : Allocation) (cell : Nat) (after : Event α → Prop) (value : Option α) :
+    Prop :=
+  (∃ id last, script.Occurs id last ∧ last.StoresTo id allocation cell ∧ seen id last ∧ value ⊑ last.value ∧
+    after = last.before ∧
+    ∀ id other, script.Occurs id other → other.StoresTo id allocation cell → seen id other → ¬ last.before other) ∨
+  script.Holds script.initial allocation cell value ∧ after = (fun _ => True) ∧
+    ∀ id other, script.Occurs id other → other.StoresTo id allocation cell → ¬ seen id other
+
+abbrev combine := script.arith.apply₂ script.launch.reduction
+
+abbrev unit := script.arith.unit script.launch.reduction
+
+open Classical in
+/-- The values of the selected events, combined. -/
+noncomputable def total (selected : Selection α) : Option α :=
+  sumOver script.combine script.unit script.launch.threads fun id =>
+    sumOver script.combine script.unit (script.events id) fun event =>
+      if selected id event then event.value else script.unit
+
+/-- What the atomics that are `seen`, and come `after` the last store, add to a cell. -/
+noncomputable def added (seen : Selection α) (allocation : Allocation) (cell : Nat) (after : Event α → Prop) :
+    Option α :=
+  script.total fun id event => event.Hits .atomic id allocation cell ∧ seen id event ∧ after event
+
+/-- The cell holds `value` once the events that are `seen` have happened. -/
+def Supplies (seen : Selection α) (allocation : Allocation) (cell : Nat) (value : Option α) : Prop :=
+  ∃ after base, script.Based seen allocation cell after base ∧
+    value ⊑ script.combine base (script.added seen allocation cell after)
 
 /-- `value` is undefined, or is what `lane` offered on coming to `turn`. -/
 def Offers (id : ThreadId) (lane : Nat) (turn : Int) (value : Option α) : Prop :=
@@ -48,19 +88,21 @@ structure Sound : Prop where
   follows : ∀ id, script.launch.has id →
     Follows script.toWorld id .start (script.events id)
   sorted : ∀ id, (script.events id).Pairwise (·.time < ·.time)
-  ordered : ∀ u store v other kind, script.Occurs u store → script.Occurs v other → other.kind = .access kind →
-    store.StoresTo u (other.region.seenBy v) other.cell →
-    (u = v ∨ script.launch.separates u store v other ∨ script.launch.separates v other u store) ∧
-      (kind = .readOnlyLoad → u = v ∧ other.time < store.time)
+  ordered : ∀ u write v other own kind, script.Occurs u write → script.Occurs v other → other.kind = .access kind →
+    write.Hits own u (other.region.seenBy v) other.cell → own.disturbs kind = true →
+    (u = v ∨ script.launch.separates u write v other ∨ script.launch.separates v other u write) ∧
+      (kind = .readOnlyLoad → u = v ∧ other.time < write.time)
   converges : ∀ u a s v b t, script.Occurs u a → script.Occurs v b → a.kind = .wait s → b.kind = .wait t →
     (s = .block → t = .block → u.block = v.block → a.clock.phase = b.clock.phase → a.pc = b.pc) ∧
     (script.launch.sameWarp u v → a.clock.turn = b.clock.turn → a.pc = b.pc ∧ s = t ∧ a.clock.phase = b.clock.phase)
   offered : ∀ id event (lane : Nat), script.Occurs id event → event.kind = .receive → event.cell = lane →
     script.Offers id lane event.clock.turn event.value
+  /-- An atomic has no value to claim, but its cell must be initialised. -/
   supplied : ∀ id load kind (cell : Nat), script.Occurs id load → load.kind = .access kind → kind ≠ .store →
     load.cell = cell →
     cell * (script.format load.region).bytes < script.launch.sizeOf script.buffers load.region →
-    script.Supplies (·.before load) (load.region.seenBy id) cell load.value
+    script.Supplies (fun _ => (·.before load)) (load.region.seenBy id) cell
+      (if kind = .atomic then none else load.value)
 
 end Script
 end Kernlark

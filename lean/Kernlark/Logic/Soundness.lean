@@ -1,10 +1,11 @@
+import Kernlark.Logic.Remembers
 import Kernlark.Logic.Waiting
 
 /-!
 # From single threads to every interleaving
 
 If a script is sound then every schedule of its launch is safe, ends, and leaves in each cell the
-value of the last store to it.
+value of the last store to it, combined with the atomics since.
 -/
 namespace Kernlark.Script
 variable {α : Type} (script : Script α)
@@ -20,7 +21,7 @@ structure Invariant (state : State α) (courses : ThreadId → Course α) (done 
     event.clock = arrival.clock.ints ∧ event.pc = arrival.pc
 
 def Leaves (memory : Memory α) : Prop :=
-  ∀ allocation cell value, script.Supplies (fun _ => True) allocation cell value →
+  ∀ allocation cell value, script.Supplies (fun _ _ => True) allocation cell value →
     script.Holds memory allocation cell value
 
 variable {script} {state : State α} {courses : ThreadId → Course α} {done : Done α} {id : ThreadId}
@@ -61,10 +62,9 @@ theorem Invariant.record (sound : script.Sound) (invariant : script.Invariant st
     rw [hi, hj, same_cell_of_overlap low high]
   have occurs := invariant.progress.pending id event has (by simp [now])
   have occurred := invariant.progress.occurred u other made
-  have forward (stores : earlierKind = .store) :=
-    sound.ordered u other id event kind occurred occurs is.kind ⟨stores ▸ was.kind, allocation, cell⟩
-  have backward (stores : kind = .store) :=
-    sound.ordered id event u other earlierKind occurs occurred was.kind ⟨stores ▸ is.kind, allocation.symm, cell.symm⟩
+  have forward := sound.ordered u other id event earlierKind kind occurred occurs is.kind ⟨was.kind, allocation, cell⟩
+  have backward :=
+    sound.ordered id event u other kind earlierKind occurs occurred was.kind ⟨is.kind, allocation.symm, cell.symm⟩
   have ordered (h : u = id ∨ script.launch.separates u other id event ∨ script.launch.separates id event u other) :
       Access.ordered script.launch ⟨u, clock, earlierKind, earlierSpan⟩ ⟨id, thread.clock, kind, span⟩ := by
     simp only [Launch.separates, is.clock, was.clock, Clock.phase_ints, Clock.epoch_ints] at h
@@ -74,13 +74,25 @@ theorem Invariant.record (sound : script.Sound) (invariant : script.Invariant st
     · exact .inr (.inr ⟨h.1, by dsimp only; omega⟩)
     · exact .inr (.inl ⟨h.1.symm, by dsimp only; omega⟩)
     · exact .inr (.inr ⟨⟨h.1.1.symm, h.1.2.symm⟩, by dsimp only; omega⟩)
-  cases kind <;> cases earlierKind <;> try exact conflict
-  · exact conflict (ordered (forward rfl).1)
-  · obtain ⟨rfl, later⟩ := (forward rfl).2 rfl
-    exact Int.lt_asymm later (invariant.progress.earlier u other made event (by simp [now]))
-  · exact conflict (ordered ((backward rfl).1.imp Eq.symm Or.symm))
-  · exact conflict ((backward rfl).2 rfl).1.symm
-  · exact conflict (ordered (forward rfl).1)
+  have earlier := invariant.progress.earlier u other made event
+  cases kind <;> cases earlierKind
+  case readOnlyLoad.store | readOnlyLoad.atomic =>
+    obtain ⟨rfl, later⟩ := (forward rfl).2 rfl
+    exact Int.lt_asymm later (earlier (by simp [now]))
+  case store.readOnlyLoad | atomic.readOnlyLoad => exact conflict ((backward rfl).2 rfl).1.symm
+  case store.load | atomic.load => exact conflict (ordered ((backward rfl).1.imp Eq.symm Or.symm))
+  all_goals first | exact conflict | exact conflict (ordered (forward rfl).1)
+
+/-- Writing a cell leaves the others alone. -/
+theorem write_keeps {own} {cell : Nat} (access : event.kind = .access own) (disturbs : own.disturbs .load = true)
+    (isCell : event.cell = cell) (memory : Memory α) (value) (allocation) (other : Nat)
+    (misses : ∀ own, own.disturbs .load = true → ¬ event.Hits own id allocation other) :
+    (memory.write (event.region.seenBy id) (cell * (script.format event.region).bytes)
+        (script.format event.region).bytes value).cell allocation (script.format allocation.region) other =
+      memory.cell allocation (script.format allocation.region) other :=
+  Memory.cell_write_other _ _ fun same => ⟨by simp [same], fun h => misses own disturbs ⟨access, same.symm, by omega⟩⟩
+
+variable [script.arith.Exact]
 
 /-- A step of a ready thread does not fault, and keeps the invariant. -/
 theorem Invariant.step (sound : script.Sound) (invariant : script.Invariant state courses done)
@@ -125,20 +137,20 @@ theorem Invariant.step (sound : script.Sound) (invariant : script.Invariant stat
   | @load thread event events _ span readOnly after action is continues =>
     obtain ⟨cell, isCell, offset⟩ := is.cell
     rw [← is.clock] at reached
-    have holds := invariant.remembers.loaded sound progress now follows running reached is.clock is.kind
+    have holds := invariant.remembers.loaded sound progress now running is.clock is.kind follows reached
       (by split <;> simp) isCell <| by
         have := is.inside; have := (script.format event.region).bytes_pos
         simp only [offset, is.size, is.region] at *; omega
+    rw [if_neg (by split <;> simp)] at holds
     simp only [Holds, Region.region_seenBy, Memory.cell, ← is.size, ← offset] at holds
     open Classical in
     refine .inr fun choice => ⟨State.update { state with accesses := _ :: state.accesses } id _, _,
       done.add id event, ?_, continues _ holds.decode, invariant.updated _,
       progress.perform now running reached (by simp [(Thread.action_fits action).2]),
-      invariant.remembers.add (fun _ _ hits => ?_) (fun _ _ _ => rfl),
+      invariant.remembers.observe (.inl (by rw [is.kind]; split <;> rfl)),
       unmoved ((Thread.action_fits action).2 _) ▸ invariant.waited.access is.kind, logged is, invariant.arrivals⟩
-    · simp [Machine.step, current, action, invariant.record sound now running.1 is, bind, Except.bind,
-        is.region, holds.initialized]
-    · cases readOnly <;> cases is.kind.symm.trans hits.1
+    simp [Machine.step, current, action, invariant.record sound now running.1 is, bind, Except.bind,
+      is.region, holds.initialized]
   | @store thread event events _ span value after action is less continues =>
     obtain ⟨cell, isCell, offset⟩ := is.cell
     rw [← is.clock] at reached
@@ -147,18 +159,43 @@ theorem Invariant.step (sound : script.Sound) (invariant : script.Invariant stat
     refine .inr fun choice => ⟨State.update { state with accesses := _ :: state.accesses, memory } id after, _,
       done.add id event, ?_, continues, invariant.updated _,
       progress.perform now running reached (by simp [(Thread.action_fits action).2]),
-      invariant.remembers.add ?_ fun allocation other misses => ?_,
+      invariant.remembers.add ?_ (write_keeps is.kind rfl isCell _ _),
       unmoved (Thread.action_fits action).2 ▸ invariant.waited.access is.kind, logged is, invariant.arrivals⟩
     · simp [Machine.step, current, action, invariant.record sound now running.1 is, bind, Except.bind,
         is.region, offset, is.size, memory, size]
-    · rintro _ other ⟨_, rfl, same⟩
+    · rintro _ _ other _ _ ⟨_, rfl, same⟩ _ based
       obtain rfl : other = cell := by omega
-      refine ⟨?_, fun u store made hits => before_of_done sound progress now running is.clock is.kind made
-        (isCell ▸ hits)⟩
-      simpa [Holds, State.update] using Memory.cell_write_same _ _ _ less
-    · refine Memory.cell_write_other _ _ fun same => ⟨by simp [same], fun h => misses ⟨is.kind, same.symm, by omega⟩⟩
+      simpa [Holds, State.update] using Memory.cell_write_same _ _ _
+        ((stored_alone sound progress now running is.clock is.kind rfl isCell based).trans less)
+  | @atomic thread event events _ span update after action is combines continues =>
+    obtain ⟨cell, isCell, offset⟩ := is.cell
+    rw [← is.clock] at reached
+    have holds := invariant.remembers.loaded sound progress now running is.clock is.kind follows reached
+      (by simp) isCell <| by
+        have := is.inside; have := (script.format event.region).bytes_pos
+        simp only [offset, is.size, is.region] at *; omega
+    simp only [Holds, Region.region_seenBy, Memory.cell] at holds
+    let size := (script.format event.region).bytes
+    open Classical in
+    let memory := state.memory.write (event.region.seenBy id) (cell * size) size
+      (update (.ofBytes (state.memory.read (event.region.seenBy id) (cell * size) size)))
+    refine .inr fun choice => ⟨State.update { state with accesses := _ :: state.accesses, memory } id after, _,
+      done.add id event, ?_, continues, invariant.updated _,
+      progress.perform now running reached (by simp [(Thread.action_fits action).2]),
+      invariant.remembers.add ?_ (write_keeps is.kind rfl isCell _ _),
+      unmoved (Thread.action_fits action).2 ▸ invariant.waited.access is.kind, logged is, invariant.arrivals⟩
+    · simp [Machine.step, current, action, invariant.record sound now running.1 is, bind, Except.bind,
+        is.region, offset, is.size, memory, size, holds.initialized]
+    · rintro _ _ other _ _ ⟨_, rfl, same⟩ _ based
+      obtain rfl : other = cell := by omega
+      obtain ⟨based, grown⟩ := added_next sound progress now running is.clock is.kind rfl isCell based
+      have old := invariant.remembers _ _ _ _ based
+      rw [grown, ← script.monoid.assoc]
+      simp only [Holds, Region.region_seenBy, State.update] at old ⊢
+      open Classical in
+      exact Memory.cell_write_same _ _ _ ((old.decode.binary (.refl _) _).trans (combines _))
   | @keep thread load store events _ cell _ loadClock loads loadCell inside clock stores region isCell less continues =>
-    have holds := invariant.remembers.loaded sound progress now follows running (loadClock ▸ reached) loadClock loads
+    have holds := invariant.remembers.loaded sound progress now running loadClock loads follows (loadClock ▸ reached)
       (by simp) loadCell inside
     have passed := progress.pass (dropped := [load]) (after := thread) now (by simp [loads, EventKind.binding])
       (fun h => h) rfl
@@ -170,10 +207,10 @@ theorem Invariant.step (sound : script.Sound) (invariant : script.Invariant stat
     refine .inl ⟨_, done.add id store, continues, still, performed,
       invariant.remembers.add ?_ fun _ _ _ => rfl, unmoved rfl ▸ invariant.waited.access stores,
       fun access member => (invariant.accesses access member).imp fun _ h => ⟨.inl h.1, h.2⟩, invariant.arrivals⟩
-    rintro _ other ⟨_, rfl, same⟩
+    rintro _ _ other _ _ ⟨_, rfl, same⟩ _ based
     obtain rfl : other = cell := by omega
-    exact ⟨region ▸ Encodes.weaken holds less,
-      fun _ _ made hits => before_of_done sound passed next stillRunning clock stores made (isCell ▸ hits)⟩
+    exact Encodes.weaken (region ▸ Encodes.weaken holds less)
+      (stored_alone sound passed next stillRunning clock stores rfl isCell based)
   | @wait thread event events _ sync offer after action kind clock pc less continues =>
     obtain ⟨inside, later⟩ := Thread.action_fits action
     have occurs := progress.pending id event running.1 (by simp [now])
@@ -183,7 +220,7 @@ theorem Invariant.step (sound : script.Sound) (invariant : script.Invariant stat
     refine .inr fun choice => ⟨State.update { state with arrivals, offers } id after,
       _, done.add id event, ?_, continues, invariant.updated _,
       progress.perform now running reached (by simp [later, Clock.after]),
-      invariant.remembers.add (fun _ _ hits => by cases kind.symm.trans hits.1) fun _ _ _ => rfl, ?_,
+      invariant.remembers.observe (.inr ⟨_, kind⟩), ?_,
       fun access member => (invariant.accesses access member).imp fun _ h => ⟨.inl h.1, h.2⟩,
       List.forall_mem_cons.2 ⟨⟨event, occurs, kind, clock, pc⟩, invariant.arrivals⟩⟩
     · simp only [Machine.step, current, action]
@@ -217,29 +254,25 @@ theorem Invariant.step (sound : script.Sound) (invariant : script.Invariant stat
 theorem Invariant.leaves (invariant : script.Invariant state courses done)
     (follows : ∀ u, script.launch.has u → Follows script.toWorld u (courses u).1 (courses u).2)
     (ended : ∀ id, ¬ script.running state id) : script.Leaves state.memory := fun _ _ _ =>
-  invariant.remembers.holds invariant.progress.occurred fun id store occurs hits =>
-    iff_true_intro <| (invariant.progress.complete id store occurs (by rw [hits.1]; rfl)).resolve_right fun member =>
-      ended id ((invariant.running id).2 ⟨occurs.1, ((follows id occurs.1).pending member (by rw [hits.1]; rfl)).1⟩)
+  invariant.remembers.holds fun id write _ occurs hits disturbs => iff_of_true trivial <|
+    (invariant.progress.complete id write occurs (hits.binding disturbs)).resolve_right fun member =>
+      ended id ((invariant.running id).2 ⟨occurs.1, ((follows id occurs.1).pending member (hits.binding disturbs)).1⟩)
 
-theorem exists_threads (launch : Launch) : ∃ ids : List ThreadId, ∀ id, id ∈ ids ↔ launch.has id := by
-  let points (extent : Dim3) : List Dim3 := (List.range extent.x).flatMap fun x =>
-    (List.range extent.y).flatMap fun y => (List.range extent.z).map fun z => ⟨x, y, z⟩
-  have member (extent point) : point ∈ points extent ↔ extent.contains point := by
-    cases point; simp [points, Dim3.contains]; grind
-  refine ⟨(points launch.grid).flatMap fun block => (points launch.block).map (⟨block, ·⟩), fun ⟨_, _⟩ => ?_⟩
-  simp only [List.mem_flatMap, List.mem_map, member, Launch.has]; grind
+theorem remembers_initial : script.Remembers script.initial fun _ _ => False := by
+  rintro _ _ _ _ (⟨_, _, _, _, ⟨⟩, _⟩ | ⟨holds, _⟩)
+  rwa [added, total_nothing fun _ _ _ h => h.2.1, script.monoid.op_unit]
 
 theorem Sound.finishes (sound : script.Sound) {memory : Memory α}
     (initial : script.initial = (State.start memory).memory)
     {post : Memory α → Prop} (enough : ∀ memory, script.Leaves memory → post memory) :
     script.Finishes post (.start memory) := by
-  obtain ⟨ids, members⟩ := exists_threads script.launch
-  refine Ends.together (move := Move script.toWorld) ids
+  have members (id) := script.launch.mem_threads (id := id)
+  refine Ends.together (move := Move script.toWorld) script.launch.threads
     (claim := fun courses => ∀ state done, script.Invariant state courses done → script.Finishes post state)
     ?_ (fun id => (.start, script.events id)) (fun id h => sound.follows id ((members id).1 h))
     _ (fun _ _ => False)
     ⟨fun _ => rfl, ⟨sound.sorted, fun _ _ => And.intro, fun _ _ h _ => .inr h.2, by simp, by simp, by simp⟩,
-      fun _ _ => .inr ⟨by rw [initial], by simp⟩, ⟨by simp, fun _ _ => rfl, by simp [Thread.start]⟩,
+      initial ▸ remembers_initial, ⟨by simp, fun _ _ => rfl, by simp [Thread.start]⟩,
       by simp [State.start], by simp [State.start]⟩
   intro courses moves state done invariant
   simp only [members] at moves

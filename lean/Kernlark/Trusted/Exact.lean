@@ -107,6 +107,8 @@ def pow (a b : Extended K) : Option (Extended K) :=
   else if h : ∃ n : Nat, b = finite (-(n : K)) then (a.powNat h.choose).bind recip
   else (a.log.bind b.mul).map exp
 
+def toNat (a : Extended K) : Option Nat := if h : ∃ n : Nat, a = finite (n : K) then h.choose else none
+
 def unary (op : Unary) (a : Extended K) : Option (Extended K) :=
   match op with
   | .neg => a.neg
@@ -125,6 +127,7 @@ def unary (op : Unary) (a : Extended K) : Option (Extended K) :=
   | .sin => a.periodic ExpField.sin
   | .cos => a.periodic ExpField.cos
   | .convert => a
+  | .whole => if a.toNat.any (· < 2 ^ 31) then a else none
 
 def binary (op : Binary) (a b : Extended K) : Option (Extended K) :=
   match op with
@@ -154,6 +157,7 @@ variable (K) in
 def exact (readings : List Reading) : Arithmetic (Extended K) where
   literal format bits := Extended.ofLiteral (format.read readings bits)
   ofInt n := .finite (n : K)
+  toNat := Extended.toNat
   unary := Extended.unary
   binary := Extended.binary
   compare := Extended.compare

@@ -8,15 +8,6 @@ keeps the low bits of the result.
 -/
 namespace Kernlark
 
-structure IntType where
-  bits : Nat
-  signed : Bool
-  deriving DecidableEq
-
-def IntType.read (type : IntType) (n : Nat) : Int :=
-  let low := n % 2 ^ type.bits
-  if type.signed && 2 ^ type.bits ≤ 2 * low then (low : Int) - (2 ^ type.bits : Nat) else low
-
 def wrap (bits : Nat) (z : Int) : Nat := (z % (2 ^ bits : Nat)).toNat
 
 inductive IntOp | add | sub | mul | mulHigh | div | rem | min | max | shl | shr | and | or | xor

@@ -13,6 +13,10 @@ def Format.fractionBits : Format → Nat
   | bf16 => 7
   | f32 => 23
   | f64 => 52
+  -- No literal has an integer format. These keep the definitions below total and small.
+  | u8 => 2
+  | i32 => 23
+  | i64 => 52
 
 def Format.exponentBits (format : Format) : Nat := 8 * format.bytes - 1 - format.fractionBits
 

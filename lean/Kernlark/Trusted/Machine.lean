@@ -45,7 +45,7 @@ def Launch.lane (launch : Launch) (id : ThreadId) (lane : Nat) : ThreadId :=
   let n := launch.warp id * 32 + lane
   ⟨id.block, ⟨n % launch.block.x, n / launch.block.x % launch.block.y, n / launch.block.x / launch.block.y⟩⟩
 
-inductive AccessKind | load | readOnlyLoad | store
+inductive AccessKind | load | readOnlyLoad | store | atomic
   deriving DecidableEq
 
 structure Access where
@@ -67,9 +67,10 @@ def Access.ordered (launch : Launch) (a b : Access) : Prop :=
 def Access.races (launch : Launch) (earlier later : Access) : Prop :=
   earlier.overlaps later ∧
     match earlier.kind, later.kind with
-    | .store, .readOnlyLoad => True
-    | .readOnlyLoad, .store => earlier.id ≠ later.id
-    | .store, _ | _, .store => ¬ earlier.ordered launch later
+    | .atomic, .atomic => False
+    | .store, .readOnlyLoad | .atomic, .readOnlyLoad => True
+    | .readOnlyLoad, .store | .readOnlyLoad, .atomic => earlier.id ≠ later.id
+    | .store, _ | _, .store | .atomic, _ | _, .atomic => ¬ earlier.ordered launch later
     | _, _ => False
 
 /-- A thread came to the wait at instruction `pc`. -/
@@ -168,6 +169,12 @@ noncomputable def step (state : State α) (id : ThreadId) (choice : Bool) : Exce
     let state ← machine.record state ⟨id, thread.clock, .store, span⟩
     let memory := state.memory.write (span.region.seenBy id) span.offset span.size value
     .ok ({ state with memory }.update id next)
+  | .atomic span update next => do
+    let state ← machine.record state ⟨id, thread.clock, .atomic, span⟩
+    let bytes := state.memory.read (span.region.seenBy id) span.offset span.size
+    let memory := state.memory.write (span.region.seenBy id) span.offset span.size (update (.ofBytes bytes))
+    if .uninitialized ∈ bytes then .error .uninitializedRead
+    else .ok ({ state with memory }.update id next)
   | .wait sync offer next =>
     let arrival : Arrival := ⟨id, thread.clock, sync, thread.pc⟩
     let offers other turn := if other = id ∧ turn = next.clock.turn then offer else state.offers other turn

@@ -64,6 +64,8 @@ inductive Instruction
   /-- `readOnly` marks `ld.global.nc`, whose cache does not see the launch's own stores. -/
   | load (register : Nat) (address : Address) (readOnly : Bool)
   | store (address : Address) (value : Operand)
+  /-- Combines `value` into memory in one step. What was there before is not returned. -/
+  | atomic (op : Binary) (rounding : Rounding) (address : Address) (value : Operand)
   /-- Jumps if `p` is `sense`. A thread exits by passing the last instruction. -/
   | branch (p : Operand) (sense : Bool) (target : Nat)
   /-- Waits, with a value on offer to the other lanes of the warp. -/
@@ -134,10 +136,15 @@ def Connective.apply : Connective → Option Bool → Option Bool → Option Boo
   | xor, some p, some q => p != q
   | _, _, _ => none
 
+def Value.rounded (rounding : Rounding) (x : Option α) : Value α :=
+  .ofScalar arith rounding.format (x.map (arith.round rounding))
+
+def Value.combine (op : Binary) (rounding : Rounding) (a b : Value α) : Value α :=
+  .rounded arith rounding (arith.apply₂ op (a.toScalar arith rounding.format) (b.toScalar arith rounding.format))
+
 def Operation.eval (value : Operand → Value α) : Operation → Value α :=
   let scalar (format : Format) (a : Operand) := (value a).toScalar arith format
-  let rounded (rounding : Rounding) (x : Option α) :=
-    Value.ofScalar rounding.format (x.map (arith.round rounding))
+  let rounded := Value.rounded arith
   fun
   | move a => value a
   | integer op type resultBits a b => op.eval type resultBits (value a) (value b)
@@ -152,8 +159,7 @@ def Operation.eval (value : Operand → Value α) : Operation → Value α :=
     | some false => value no
     | none => .undefined
   | unary op source rounding a => rounded rounding (arith.apply₁ op (scalar source a))
-  | binary op rounding a b =>
-    rounded rounding (arith.apply₂ op (scalar rounding.format a) (scalar rounding.format b))
+  | binary op rounding a b => (value a).combine arith op rounding (value b)
   | fusedMultiplyAdd rounding a b c =>
     let product := arith.apply₂ .mul (scalar rounding.format a) (scalar rounding.format b)
     rounded rounding (arith.apply₂ .add product (scalar rounding.format c))
@@ -186,6 +192,7 @@ inductive Action (α : Type)
   | internal (next other : Thread α)
   | load (span : Span) (readOnly : Bool) (next : Value α → Thread α)
   | store (span : Span) (value : Value α) (next : Thread α)
+  | atomic (span : Span) (update : Value α → Value α) (next : Thread α)
   | wait (sync : Sync) (offer : Value α) (next : Thread α)
   | receive (lane : Nat) (next : Value α → Thread α)
 
@@ -206,6 +213,9 @@ def Thread.action (thread : Thread α) : Action α :=
     (address.resolve (value address.base)).elim .wildAccess (.load · readOnly (thread.write register))
   | some (.store address a) =>
     (address.resolve (value address.base)).elim .wildAccess (.store · (value a) advanced)
+  | some (.atomic op rounding address a) =>
+    (address.resolve (value address.base)).elim .wildAccess
+      (.atomic · (·.combine arith op rounding (value a)) advanced)
   | some (.branch p sense target) =>
     let jumped := { thread with pc := target }
     match (value p).toTruth with

@@ -6,19 +6,23 @@ What the machine and the specifications ask of an arithmetic. A scalar is an `Op
 -/
 namespace Kernlark
 
-inductive Format | f16 | bf16 | f32 | f64
+/-- The type of a tensor's cells. A bool is a `u8` that is 0 or 1. -/
+inductive Format | f16 | bf16 | f32 | f64 | u8 | i32 | i64
   deriving DecidableEq, Inhabited
 
 def Format.bytes : Format → Nat
+  | u8 => 1
   | f16 | bf16 => 2
-  | f32 => 4
-  | f64 => 8
+  | f32 | i32 => 4
+  | f64 | i64 => 8
 
 inductive Unary
   | neg | abs | recip | sqrt | rsqrt | exp | exp2 | expm1 | log | log2 | log1p | tanh
   | erf | sin | cos
   /-- A change of format. -/
   | convert
+  /-- The operand, if it is a natural number below `2 ^ 31`. Only proofs use it. -/
+  | whole
   deriving DecidableEq
 
 inductive Binary | add | sub | mul | div | min | max | pow
@@ -35,9 +39,11 @@ structure Rounding where
   flushToZero : Bool
 
 structure Arithmetic (α : Type) where
-  /-- The scalar that a bit pattern stands for. -/
+  /-- The scalar that a float's bit pattern stands for. -/
   literal : Format → Nat → Option α
   ofInt : Int → α
+  /-- The natural number that a scalar is, if it is one. -/
+  toNat : α → Option Nat
   unary : Unary → α → Option α
   binary : Binary → α → α → Option α
   compare : Comparison → α → α → Bool

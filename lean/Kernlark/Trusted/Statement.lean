@@ -4,11 +4,14 @@ import Kernlark.Trusted.Host
 /-! # The theorem that a `verified` verdict stands for -/
 namespace Kernlark
 
-/-- Each input lies within the range of its buffer's format. -/
+/-- A float lies within the range of its format, and an integer within its buffer's bounds. -/
+def Buffer.Admits (buffer : Buffer) {K : Type} [ExpField K] (x : K) : Prop :=
+  match buffer.format.integer with
+  | some _ => ∃ n : Nat, x = ExpField.ofRat n ∧ buffer.least ≤ n ∧ n ≤ buffer.least + buffer.spread
+  | none => -ExpField.ofRat buffer.format.largest ≤ x ∧ x ≤ ExpField.ofRat buffer.format.largest
+
 def Task.InRange (task : Task) {K : Type} [ExpField K] (inputs : Inputs K) : Prop :=
-  ∀ buffer < task.inputCount, ∀ cell,
-    let largest : K := ExpField.ofRat (task.buffers.getD buffer default).format.largest
-    (-largest) ≤ inputs buffer cell ∧ inputs buffer cell ≤ largest
+  ∀ buffer < task.inputCount, ∀ cell, (task.buffers.getD buffer default).Admits (inputs buffer cell)
 
 /-- The readings are close to their literals. In exact arithmetic, for all finite inputs and under
 every schedule, the program ends with no fault and leaves what the reference specifies. -/

@@ -21,6 +21,21 @@ def Space.pointerBits : Space → Nat
   | shared => 32
   | _ => 64
 
+structure IntType where
+  bits : Nat
+  signed : Bool
+  deriving DecidableEq
+
+def IntType.read (type : IntType) (n : Nat) : Int :=
+  let low := n % 2 ^ type.bits
+  if type.signed && 2 ^ type.bits ≤ 2 * low then (low : Int) - (2 ^ type.bits : Nat) else low
+
+def Format.integer : Format → Option IntType
+  | u8 => some ⟨8, false⟩
+  | i32 => some ⟨32, true⟩
+  | i64 => some ⟨64, true⟩
+  | _ => none
+
 inductive Value (α : Type)
   /-- An integer, a predicate (1 or 0), or a float given by its bits. -/
   | bits (n : Nat)
@@ -32,8 +47,12 @@ inductive Value (α : Type)
 
 variable {α : Type}
 
-def Value.ofScalar (format : Format) : Option α → Value α
-  | some x => scalar format x
+/-- A natural number in an integer format is given by its bits, so that it can serve as an index. -/
+def Format.encode (arith : Arithmetic α) (format : Format) (x : α) : Option Nat :=
+  format.integer.bind fun type => (arith.toNat x).filter fun n => type.read n = n
+
+def Value.ofScalar (arith : Arithmetic α) (format : Format) : Option α → Value α
+  | some x => (format.encode arith x).elim (scalar format x) bits
   | none => undefined
 
 def Value.ofTruth : Option Bool → Value α
@@ -41,8 +60,11 @@ def Value.ofTruth : Option Bool → Value α
   | none => undefined
 
 def Value.toScalar (arith : Arithmetic α) (format : Format) : Value α → Option α
-  | bits n => arith.literal format (n % 256 ^ format.bytes)
-  | scalar own x => if own = format then some x else none
+  | bits n =>
+    match format.integer with
+    | some type => some (arith.ofInt (type.read n))
+    | none => arith.literal format (n % 256 ^ format.bytes)
+  | scalar own x => if own = format ∧ format.encode arith x = none then some x else none
   | _ => none
 
 def Value.toTruth : Value α → Option Bool

@@ -218,7 +218,11 @@ def _read_source(folder: Path, file: str, entry: object) -> Source:
 def _parse_reading(entry: object) -> Reading:
     format = _field(entry, "format", str)
     bits, numerator, denominator = (_field(entry, name, int) for name in ("bits", "numerator", "denominator"))
-    if format not in [known.value for known in Format] or min(bits, numerator) < 0 or denominator <= 0:
+    if (
+        format not in [known.value for known in Format if not known.is_integer]
+        or min(bits, numerator) < 0
+        or denominator <= 0
+    ):
         raise InputError(f"{MANIFEST} is malformed: readings")
     return Reading(Format(format), bits, numerator, denominator)
 

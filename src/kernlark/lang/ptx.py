@@ -212,6 +212,13 @@ class Store(Node, lean="Instruction.store"):
     value: Operand
 
 
+class Atomic(Node, lean="Instruction.atomic"):
+    op: Binary
+    rounding: Rounding
+    address: Address
+    value: Operand
+
+
 class Branch(Node, lean="Instruction.branch"):
     """An unconditional jump tests `Immediate(1)`, and `ret` jumps past the last instruction."""
 
@@ -230,7 +237,7 @@ class Receive(Node, lean="Instruction.receive"):
     lane: Operand
 
 
-Instruction = Assign | Load | Store | Branch | Wait | Receive
+Instruction = Assign | Load | Store | Atomic | Branch | Wait | Receive
 
 BARRIER = Wait(Sync.BLOCK, Immediate(0))
 WARP_SIZE = 32

@@ -10,8 +10,12 @@ from kernlark.lang.term import Format, Term
 
 
 class Buffer(Node, lean="Buffer.mk"):
+    """The cells of an input in an integer format range from `least` to `least + spread`."""
+
     format: Format
     cells: int
+    least: int = 0
+    spread: int = 0
 
 
 class LaunchStep(Node, lean="Step.launch"):

@@ -9,10 +9,17 @@ class Format(Symbol):
     BF16 = "bf16"
     F32 = "f32"
     F64 = "f64"
+    U8 = "u8"
+    I32 = "i32"
+    I64 = "i64"
 
     @property
     def bytes(self) -> int:
-        return int(self.value[-2:]) // 8
+        return int(self.value.lstrip("bfiu")) // 8
+
+    @property
+    def is_integer(self) -> bool:
+        return self in (Format.U8, Format.I32, Format.I64)
 
 
 class Unary(Symbol):
@@ -32,6 +39,7 @@ class Unary(Symbol):
     SIN = "sin"
     COS = "cos"
     CONVERT = "convert"
+    WHOLE = "whole"
 
 
 class Binary(Symbol):

@@ -73,7 +73,13 @@ class Absent(Node, lean="Source.absent"):
     pass
 
 
-Source = Initial | Stored | EitherSource | Absent
+class Combined(Node, lean="Source.combined"):
+    array: int
+    indices: tuple[Ix, ...]
+    base: "Source"
+
+
+Source = Initial | Stored | EitherSource | Absent | Combined
 
 
 class LoadEffect(Node, lean="Effect.load"):
@@ -89,6 +95,13 @@ class StoreEffect(Node, lean="Effect.store"):
     array: int
 
 
+class AtomicEffect(Node, lean="Effect.atomic"):
+    region: Region
+    cell: Ix
+    array: int
+    source: Source
+
+
 class WaitEffect(Node, lean="Effect.wait"):
     sync: Sync
     array: int
@@ -99,7 +112,7 @@ class ReceiveEffect(Node, lean="Effect.receive"):
     source: Source
 
 
-Effect = LoadEffect | StoreEffect | WaitEffect | ReceiveEffect
+Effect = LoadEffect | StoreEffect | AtomicEffect | WaitEffect | ReceiveEffect
 
 
 class Mark(Node, lean="Mark.mk"):
@@ -211,7 +224,28 @@ class Loop(Node, lean="Segment.loop"):
     back: "Segment"
 
 
-Segment = Block | Quietly | Marked | Split | Fork | Updating | Loop
+class Picked(Node, lean="Prod.mk"):
+    register: int
+    format: Format
+
+
+class Lookup(Node, lean="Lookup.mk"):
+    register: int
+    format: Format
+    array: int
+    indices: tuple[Ix, ...]
+    count: int
+    head: Point
+    exit: Point
+    picked: tuple[Picked, ...]
+
+
+class LookingUp(Node, lean="Segment.lookup"):
+    lookup: Lookup
+    body: "Segment"
+
+
+Segment = Block | Quietly | Marked | Split | Fork | Updating | Loop | LookingUp
 
 
 class Content(Node, lean="Content.mk"):

@@ -97,6 +97,7 @@ def unaryDomain (a : Formula) : Unary → Claim
   | .sqrt => sign a .nonneg
   | .rsqrt | .log | .log2 => sign a .positive
   | .log1p => sign (a + .one) .positive
+  | .whole => never
   | _ => always
 
 def binaryDomain (b : Formula) : Binary → Claim

@@ -36,7 +36,7 @@ def unaryValue (x : K) : Unary → K
   | .erf => erf x
   | .sin => sin x
   | .cos => cos x
-  | .convert => x
+  | .convert | .whole => x
 
 def unaryDomain (x : K) : Unary → Prop
   | .recip => x ≠ 0
@@ -44,6 +44,7 @@ def unaryDomain (x : K) : Unary → Prop
   | .rsqrt => 0 ≤ x ∧ sqrt x ≠ 0
   | .log | .log2 => 0 < x
   | .log1p => 0 < x + 1
+  | .whole => False
   | _ => True
 
 def binaryValue (x y : K) : Binary → K
@@ -87,7 +88,7 @@ def Formula.Safe (atoms : Nat → K) : Formula → Prop
 end
 
 def unaryStaysFinite : Unary → Bool
-  | .log | .log2 | .log1p => false
+  | .log | .log2 | .log1p | .whole => false
   | _ => true
 
 def binaryStaysFinite : Binary → Bool

@@ -57,9 +57,25 @@ def arrayTraits : (depth array : Nat) → Traits
 
 def traits : Term → Traits := traitsOf setting.readings (setting.arrayTraits setting.firstKernelArray)
 
-def largest (array : Nat) : Rat := (setting.task.buffers.getD array default).format.largest
+def largest (array : Nat) : Rat :=
+  let buffer := setting.task.buffers.getD array default
+  if buffer.format.integer.isSome then (buffer.least + buffer.spread : Nat) else buffer.format.largest
 
 variable {K : Type} [ExpField K]
+
+theorem bounded_of_admits {array} {x : K} (admits : (setting.task.buffers.getD array default).Admits x) :
+    -ExpField.ofRat (setting.largest array) ≤ x ∧ x ≤ ExpField.ofRat (setting.largest array) := by
+  have between {y top : K} (low : 0 ≤ y) (high : y ≤ top) : -top ≤ y ∧ y ≤ top := by grind
+  simp only [largest]
+  generalize setting.task.buffers.getD array default = buffer at admits
+  unfold Buffer.Admits at admits; split at admits
+  case h_2 float => simpa [float] using admits
+  next integer =>
+  obtain ⟨n, rfl, _, atMost⟩ := admits
+  simp only [integer, Option.isSome_some, if_true, ExpField.ofRat_natCast]
+  have := Lean.Grind.OrderedRing.natCast_le_natCast_of_le (R := K) _ _ atMost
+  have := Lean.Grind.OrderedRing.natCast_nonneg (R := K) (a := n)
+  exact between ‹_› ‹_›
 
 structure Models (arrays : Arrays (Extended K)) : Prop where
   zero : Format.f32.read setting.readings 0 = .number 0

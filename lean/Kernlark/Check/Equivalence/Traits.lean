@@ -51,7 +51,7 @@ def unary (op : Unary) (a : Traits) : Traits :=
   | .recip => number (a.defined && a.positive) a.nonneg a.nonneg
   | .log => bif a.positive then number a.defined false false else unknown
   | .log1p => bif a.nonneg then number a.defined false false else unknown
-  | .log2 => unknown
+  | .log2 | .whole => unknown
   | .neg | .expm1 | .tanh | .erf | .sin | .cos | .convert => number a.defined false false
 
 def binary (op : Binary) (a b : Traits) : Traits :=

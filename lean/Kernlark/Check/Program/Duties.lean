@@ -1,4 +1,4 @@
-import Kernlark.Check.Safety.Duties
+import Kernlark.Check.Safety.Readers
 import Kernlark.Check.Segments.Execute
 import Kernlark.Trusted.Host
 
@@ -53,22 +53,24 @@ def Update.reader (update : Update) : Reader :=
   ⟨update.buffer, 1, ⟨.global, update.buffer⟩,
     ⟨[], [update.content.has buffers update.buffer (.var 0)], .zero, .num 0, .var 0⟩, fun _ => .always⟩
 
-def Update.duties (writers : List Writer) (update : Update) : List Duty :=
+def Update.duties (launch : Launch) (writes : Writes) (update : Update) : List Duty :=
   let reader := update.reader buffers
   .equation [] ⟨1, reader.access.facts, .read update.content.array [.var 0], update.source.term (.var 0)⟩ ::
-    reader.duties contents writers update.source
+    reader.duties launch contents writes update.source
 
 /-- The duties of stage 1, of stage 2, and of the buffers afterwards. -/
 def launchDuties (setting : Setting) (segment : Segment) (updates : List Update) : List (List Duty) :=
   let launch := setting.launch
   let (final, followed) := segment.execute setting ⟨6, launch.facts⟩ ⟨0, .zero, []⟩
-  let sites := (segment.outline 6).sites 6 launch.facts (.num 0)
-  let writers := sites.filterMap Site.writer
+  let outline := segment.outline 6
+  let sites := outline.sites 6 launch.facts (.num 0)
+  let writes := Writes.of outline sites
   [Duty.unless .launch [] launch.valid ++ followed ++ Duty.unless .plan [final.pc] (launch.code.length ≤ final.pc),
-    safetyDuties launch contents sites,
+    safetyDuties launch contents outline sites,
     Duty.unless .plan []
-        (writers.all fun writer => writer.region.space != .global || updates.any (·.buffer == writer.region.number)) ++
-      updates.flatMap (Update.duties buffers contents writers)]
+        ((writes.stores.map (·.region) ++ writes.updated).all fun region =>
+          region.space != .global || updates.any (·.buffer == region.number)) ++
+      updates.flatMap (Update.duties buffers contents launch writes)]
 
 def Term.mapReads (replace : Nat → List Ix → Term) : Term → Term
   | read array indices => replace array indices

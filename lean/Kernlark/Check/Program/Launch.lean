@@ -45,15 +45,16 @@ theorem Setting.script_hasSites (setting : Setting) (segment : Segment) :
     exact ⟨id, List.prefix_append .., (Launch.facts_iff _ id ext).1 (inside _ happens.facts),
       Outline.event_of_site (env := id.env) member happens⟩
 
-theorem Update.supplies {script : Script α} {sites} {update : Update} {cell : Nat}
+theorem Update.supplies {script : Script α} [script.arith.Exact] {outline : Outline} {sites} {update : Update}
+    {cell : Nat} (outlined : ∀ id, script.events id = outline.events script.arith arrays id.env 0)
     (hasSites : script.HasSites arrays sites)
-    (met : Met script.arith arrays (update.duties buffers contents (sites.filterMap Site.writer)))
+    (met : Met script.arith arrays (update.duties buffers contents script.launch (.of outline sites)))
     (inside : cell < (buffers.getD update.buffer default).cells)
       (initialized : update.content.initialized.eval [cell] = true)
     (initial : (contents update.buffer).initialized.eval [cell] = true →
       script.Holds script.initial (.global update.buffer) cell (arrays (contents update.buffer).array [cell])) :
     ∃ value, arrays update.content.array [cell] ⊑ value ∧
-      script.Supplies (fun _ => True) (.global update.buffer) cell value := by
+      script.Supplies (fun _ _ => True) (.global update.buffer) cell value := by
   obtain ⟨equation, duties⟩ := (met_equation ..).1 met
   have facts (ext) : AllHold ([(cell : Int)] ++ ext) (update.reader buffers).access.facts := by
     simpa [reader, initialized] using inside
@@ -61,9 +62,10 @@ theorem Update.supplies {script : Script α} {sites} {update : Update} {cell : N
       (⟨0, ⟨0, 0, 0⟩, 0, .receive, default, cell, none⟩ : Event α) fun _ => True :=
     ⟨rfl, fun _ => ⟨fun | 0, _ | 1, _ | 2, _ | 3, _ | 4, _ | 5, _ => rfl, rfl, rfl, rfl⟩, fun _ => by simp [reader]⟩
   exact ⟨_, equation [cell] rfl (facts []),
-    update.source.duties_sound (index := .var 0) hasSites denotes rfl rfl facts (fun _ => initial) duties⟩
+    Reader.duties_sound (index := .var 0) outlined hasSites denotes update.source rfl rfl facts (fun _ => initial)
+      duties⟩
 
-theorem launchDuties_sound (exact : ∀ rounding x, arith.round rounding x = x) {launch shared locals segment updates}
+theorem launchDuties_sound [laws : arith.Exact] {launch shared locals segment updates}
     {post : Memory α → Prop} (contains : memory.Contains arith arrays buffers contents)
     (met : ∀ group ∈ launchDuties buffers contents (.of buffers launch shared locals) segment updates,
       Met arith arrays group)
@@ -73,6 +75,7 @@ theorem launchDuties_sound (exact : ∀ rounding x, arith.round rounding x = x) 
   obtain ⟨⟨⟨valid, followed⟩, exits⟩, safe, ⟨covered, updated⟩, _⟩ := met
   let setting := Setting.of buffers launch shared locals
   let script := setting.script arith arrays segment memory
+  have : script.arith.Exact := laws
   have hasSites : script.HasSites arrays _ := setting.script_hasSites segment
   have starts : script.StartsWith arrays contents := fun buffer cell inside => by
     refine contains buffer cell (Nat.lt_of_mul_lt_mul_right (a := (buffers.getD buffer default).format.bytes) ?_)
@@ -80,9 +83,9 @@ theorem launchDuties_sound (exact : ∀ rounding x, arith.round rounding x = x) 
       (buffers.getD buffer default).bytes from ?_)
     cases h : buffers[buffer]? <;> simp [h]; rfl
   have sound : script.Sound := by
-    refine script.sound_of_duties hasSites safe starts (fun id has => ?_) fun _ => Outline.events_sorted ..
-    have leads := Segment.sound (setting := setting) (id := id) exact segment (env := id.env)
-      (scope := ⟨6, launch.facts⟩) (symbolic := ⟨0, .zero, []⟩) (thread := .start) 0
+    refine script.sound_of_duties hasSites safe (fun _ => rfl) starts fun id has => ?_
+    have leads := Segment.sound (setting := setting) (id := id) (arith := arith) (arrays := arrays) segment
+      (env := id.env) (scope := ⟨6, launch.facts⟩) (symbolic := ⟨0, .zero, []⟩) (thread := .start) 0
       ⟨rfl, (Launch.facts_iff _ id []).2 has⟩ List.prefix_rfl ⟨rfl, rfl, fun _ => trivial⟩ followed
     exact List.append_nil (script.events id) ▸ leads [] fun _ h => .of_move (.exit (h.pc ▸ exits))
   refine ⟨valid, sound.finishes rfl fun final leaves => after final fun buffer cell inside => ?_⟩
@@ -91,15 +94,21 @@ theorem launchDuties_sound (exact : ∀ rounding x, arith.round rounding x = x) 
   | some update =>
     obtain rfl : update.buffer = buffer := by simpa using List.find?_some found
     intro initialized
-    obtain ⟨value, less, supplies⟩ := Update.supplies hasSites (updated update (List.mem_of_find?_eq_some found))
-      inside initialized (contains _ cell inside)
+    obtain ⟨value, less, supplies⟩ := Update.supplies (script := script) (fun _ => rfl) hasSites
+      (updated update (List.mem_of_find?_eq_some found)) inside initialized (contains _ cell inside)
     exact Encodes.weaken (leaves _ _ _ supplies) less
   | none =>
-    refine fun initialized => leaves (.global buffer) cell _ (.inr ⟨contains buffer cell inside initialized, ?_⟩)
-    intro u store occurs hits _
-    obtain ⟨site, member, env, _, _, rfl⟩ := hasSites.site occurs
-    obtain ⟨index, array, effect⟩ := Site.store_of_storesTo (region := ⟨.global, buffer⟩) (v := u) hits
-    have listed := List.all_eq_true.1 covered ⟨site, _, index, array⟩ (Site.mem_writers.2 ⟨member, effect⟩)
-    simp at listed found; grind
+    have unwritten := fun listed => List.all_eq_true.1 covered ⟨.global, buffer⟩ listed
+    replace unwritten := mt unwritten (by simpa using found)
+    refine fun initialized => leaves (.global buffer) cell _
+      (Script.Based.supplies (.inr ⟨contains buffer cell inside initialized, rfl, ?_⟩) ?_)
+    all_goals
+      intro u write occurs hits
+      obtain ⟨site, member, env, _, _, rfl⟩ := hasSites.site occurs
+    · obtain ⟨index, array, effect⟩ := Site.store_of_storesTo (region := ⟨.global, buffer⟩) (v := u) hits
+      exact fun _ => unwritten <| List.mem_append_left _ <|
+        List.mem_map.2 ⟨⟨site, _, index, array⟩, Site.mem_writers.2 ⟨member, effect⟩, rfl⟩
+    · exact unwritten <| List.mem_append_right _ <|
+        List.mem_filterMap.2 ⟨site, member, Site.updated_of_hits (region := ⟨.global, buffer⟩) (v := u) hits⟩
 
 end Kernlark

@@ -42,9 +42,10 @@ theorem Memory.Contains.read (contains : memory.Contains arith arrays buffers co
 
 theorem Memory.cell_fill (buffer other cell mask) (value : Nat → Option α) :
     let format := (buffers.getD other default).format
-    (memory.fill buffers buffer mask value).cell (.global other) format cell =
+    (memory.fill arith buffers buffer mask value).cell (.global other) format cell =
       if other = buffer ∧ cell < (buffers.getD other default).cells ∧ mask cell
-      then (Value.ofScalar format (value cell)).toBytes format.bytes else memory.cell (.global other) format cell := by
+      then (Value.ofScalar arith format (value cell)).toBytes format.bytes
+      else memory.cell (.global other) format cell := by
   intro format
   have digits {position} (member : position ∈ List.range format.bytes) :
       (cell * format.bytes + position) / format.bytes = cell ∧ (cell * format.bytes + position) % format.bytes =
@@ -59,9 +60,10 @@ theorem Memory.cell_fill (buffer other cell mask) (value : Nat → Option α) :
   · rw [if_neg fun h => same h.1]
     exact List.map_congr_left fun _ _ => by simp [Memory.fill, same]
 
-theorem computeDuties_sound {buffer mask term content} (contains : memory.Contains arith arrays buffers contents)
+theorem computeDuties_sound [arith.Exact] {buffer mask term content}
+    (contains : memory.Contains arith arrays buffers contents)
     (met : Met arith arrays (computeDuties buffers contents buffer mask term content)) :
-    (memory.fill buffers buffer (fun cell => mask.eval [cell]) fun cell =>
+    (memory.fill arith buffers buffer (fun cell => mask.eval [cell]) fun cell =>
       term.eval arith (memory.arrays arith buffers) [cell]).Contains arith arrays buffers
         (contents.set buffer content) := by
   intro other cell inside
@@ -86,9 +88,9 @@ theorem computeDuties_sound {buffer mask term content} (contains : memory.Contai
     refine (contains other cell inside (by simpa [kept] using met.2 _ facts)).weaken (equation.trans ?_)
     dsimp only; split <;> simp_all [Term.eval, Refines.refl]
 
-theorem initial_contains (inputs : Inputs α) (count : Nat)
+theorem initial_contains [arith.Exact] (inputs : Inputs α) (count : Nat)
     (agrees : ∀ buffer < count, ∀ cell : Nat, arrays buffer [cell] = some (inputs buffer cell)) :
-    (Memory.initial buffers inputs count).Contains arith arrays buffers
+    (Memory.initial arith buffers inputs count).Contains arith arrays buffers
       fun buffer => ⟨buffer, if buffer < count then .always else .never⟩ := by
   intro buffer cell inside initialized
   have less : buffer < count := Classical.byContradiction fun h => by simp [h] at initialized
@@ -100,7 +102,7 @@ theorem initial_contains (inputs : Inputs α) (count : Nat)
     next h => exact ⟨_, rfl, by rw [Value.toScalar_ofScalar, h.1]; exact .refl _⟩
     exact ih (by grind)
 
-theorem programDuties_sound (exact : ∀ rounding x, arith.round rounding x = x) {results steps plans}
+theorem programDuties_sound [arith.Exact] {results steps plans}
     (contains : memory.Contains arith arrays buffers contents)
     (met : ∀ group ∈ programDuties buffers results contents steps plans, Met arith arrays group)
       {post : Memory α → Prop}
@@ -117,7 +119,7 @@ theorem programDuties_sound (exact : ∀ rounding x, arith.round rounding x = x)
     exact (duties.1 [i] rfl facts).trans (contains.read rfl (duties.2 _ facts))
   | case2 _ _ _ _ _ _ _ _ ih =>
     rw [List.forall_mem_append] at met
-    exact launchDuties_sound exact contains met.1 fun _ contains => ih contains met.2
+    exact launchDuties_sound contains met.1 fun _ contains => ih contains met.2
   | case3 _ _ _ _ _ _ _ ih =>
     rw [List.forall_mem_cons] at met
     exact ih (computeDuties_sound contains met.1) met.2
@@ -133,9 +135,9 @@ theorem define_outside (terms : List Term) {next array} (outside : array < next 
 
 theorem Task.reducesTo (task : Task) (plans) (goals : ∀ goal ∈ Duty.goals (task.duties plans).flatten, goal.Holds) :
     task.ReducesTo (Duty.equations (task.duties plans).flatten) := by
-  intro α arith inputs exact ⟨arrays, agrees, equations⟩
+  intro α arith inputs _ ⟨arrays, agrees, equations⟩
   have met := met_of_parts arith arrays goals equations
-  refine programDuties_sound (arrays := arrays) (plans := plans) exact
+  refine programDuties_sound (arrays := arrays) (plans := plans)
     (initial_contains inputs _ fun buffer less cell => ?_)
     (fun group member duty h => met duty (List.mem_flatten.2 ⟨group, member, h⟩))
     fun memory results result member i less => ?_

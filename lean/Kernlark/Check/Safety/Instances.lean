@@ -1,7 +1,6 @@
-import Kernlark.Check.Safety.Duties
 import Kernlark.Check.Safety.Occurrence
+import Kernlark.Check.Safety.Readers
 import Kernlark.Check.Segments.Sound.Operation
-import Kernlark.Logic.Protocol
 
 /-! # What the conditions on instances say of events -/
 namespace Kernlark
@@ -19,10 +18,6 @@ structure Instance.Denotes (x : Instance) (env : List Int) (id : ThreadId) (even
   clock : x.clock.map (Ix.eval env) = event.clock
   time : x.time.eval env = event.time
   cell : x.cell.eval env = event.cell
-
-def Effect.cell : Effect → Ix
-  | load _ cell _ _ | store _ cell _ | receive cell _ => cell
-  | wait .. => .num 0
 
 variable {arith : Arithmetic α} {arrays : Arrays α} {env own : List Int} {u v : ThreadId} {e f : Event α}
     {x y : Instance}
@@ -144,16 +139,30 @@ theorem Instance.offersTo_sound {launch : Launch} {lane : Nat} (isLane : f.cell 
 
 end
 
+theorem Site.access_of_kind {kind} (access : (site.event arith arrays own).kind = .access kind) :
+    site.mark.effect.access = some (kind, (site.event arith arrays own).region) := by
+  revert access; unfold event Mark.event
+  cases site.mark.effect <;> simp [Effect.access]
+
+theorem Site.access_of_hits {kind} {region : Region} {cell}
+    (hits : (site.event arith arrays own).Hits kind u (region.seenBy v) cell) :
+    site.mark.effect.access = some (kind, region) := by
+  simpa [access_of_kind hits.1] using congrArg Allocation.region hits.2.1
+
 theorem Site.store_of_storesTo {region : Region} {cell}
     (hits : (site.event arith arrays own).StoresTo u (region.seenBy v) cell) :
     ∃ index array, site.mark.effect = .store region index array := by
-  obtain ⟨kind, same, _⟩ := hits
-  have same := congrArg Allocation.region same
-  simp only [Region.region_seenBy, event, Mark.event] at kind same
-  cases h : site.mark.effect <;> simp only [h] at kind same
-  · split at kind <;> cases kind
-  · subst same; exact ⟨_, _, rfl⟩
-  all_goals cases kind
+  have access := access_of_hits hits
+  cases h : site.mark.effect <;> simp [h, Effect.access] at access ⊢
+  · split at access <;> cases access.1
+  · exact access
+
+theorem Site.updated_of_hits {region : Region} {cell}
+    (hits : (site.event arith arrays own).Hits .atomic u (region.seenBy v) cell) : site.updated = some region := by
+  have access := access_of_hits hits
+  cases h : site.mark.effect <;> simp [h, Effect.access, updated] at access ⊢
+  · split at access <;> cases access.1
+  · exact access
 
 theorem Site.mem_writers {sites : List Site} {writer : Writer} : writer ∈ sites.filterMap Site.writer ↔
     writer.site ∈ sites ∧ writer.site.mark.effect = .store writer.region writer.cell writer.array := by

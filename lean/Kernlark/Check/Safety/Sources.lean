@@ -52,21 +52,25 @@ theorem Source.duties_sound (source : Source) {index : Ix} {facts} (isCell : eve
       script.Holds script.initial (reader.region.seenBy id) cell (arrays (contents reader.region.number).array [cell]))
     (met : Met script.arith arrays
       (source.duties contents reader ((sites.filterMap Site.writer).filter (·.region == reader.region)) facts)) :
-    script.Supplies seen (reader.region.seenBy id) cell ((source.term index).eval script.arith arrays env) := by
+    ∃ after, script.Based (fun _ => seen) (reader.region.seenBy id) cell after
+        ((source.term index).eval script.arith arrays env) ∧
+      ∀ {ext x u other}, Instance.Denotes x (env ++ ext) u other →
+        ((source.precedes reader ((sites.filterMap Site.writer).filter (·.region == reader.region)) x).eval
+          (env ++ ext) = true ↔ after other) := by
   induction source generalizing facts with
   | ite condition yes no ihYes ihNo =>
     simp only [duties, met_append, ← denotes.length] at met
-    simp only [term, Term.eval]; split
-    · exact ihYes (by simp [*]) met.1
-    · exact ihNo (by simp_all) met.2
-  | absent => simp [duties] at met
+    cases outcome : condition.eval env
+    · simpa [term, Term.eval, precedes, ← denotes.length, outcome] using ihNo (by simp [*]) met.2
+    · simpa [term, Term.eval, precedes, ← denotes.length, outcome] using ihYes (by simp [*]) met.1
+  | absent | combined => simp [duties] at met
   | initial array =>
     simp only [duties, met_append, met_claim] at met
     have initialized := met.1 _ (holds [])
     split at initialized
     case isFalse => cases initialized
     next fits =>
-    refine .inr ⟨?_, fun u other occurs hits isSeen => ?_⟩
+    refine ⟨_, .inr ⟨?_, rfl, fun u other occurs hits isSeen => ?_⟩, fun _ => by simp [precedes]⟩
     · rw [Cond.eval_subst, List.map_singleton, (denotes.access []).cell, isCell] at initialized
       simpa [term, Term.eval, isIndex, fits.2] using initial fits.1 initialized
     · obtain ⟨_, _, _, never⟩ := Reader.undisturbed_sound hasSites denotes holds met.2 occurs (isCell ▸ hits) isSeen
@@ -89,8 +93,9 @@ theorem Source.duties_sound (source : Source) {index : Ix} {facts} (isCell : eve
     have stands (ext) := Site.instantiate_denotes (arith := script.arith) (arrays := arrays) (site := writer.site)
       (cell := writer.cell) (evaluated ext) located (by rw [effect]; rfl)
     have hits := (Instance.sameCell_iff (stands []) (denotes.access []) _).1 sameCell
-    refine .inl ⟨u, _, occurs, ⟨?_, ?_, hits.2.trans isCell⟩, (denotes.sees (stands [])).1 isSeen, ?_,
-      fun v other occurs hits isSeen before => ?_⟩
+    refine ⟨_, .inl ⟨u, _, occurs, ⟨?_, ?_, hits.2.trans isCell⟩, (denotes.sees (stands [])).1 isSeen, ?_, rfl,
+      fun v other occurs hits isSeen before => ?_⟩,
+      fun {ext _ _ _} later => by simpa only [precedes, found] using Instance.before_iff (stands ext) later⟩
     iterate 3 simp [Site.event, Mark.event, effect, region, hits.1, term, Term.eval, chosen.1, Refines.refl]
     obtain ⟨ext, _, later, never⟩ := Reader.undisturbed_sound hasSites denotes holds met.2 occurs (isCell ▸ hits) isSeen
     exact never ((Instance.before_iff (stands ext) later).2 before)
@@ -102,7 +107,7 @@ theorem Source.offerDuties_sound (source : Source) {receiver : Instance} {about 
     script.Offers id lane event.clock.turn ((source.term index).eval script.arith arrays env) := by
   induction source generalizing facts with
   | absent => exact .inl rfl
-  | initial => simp [offerDuties] at met
+  | initial | combined => simp [offerDuties] at met
   | ite condition yes no ihYes ihNo =>
     simp only [offerDuties, met_append] at met
     simp only [term, Term.eval]; split

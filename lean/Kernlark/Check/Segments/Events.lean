@@ -12,6 +12,7 @@ def Mark.event (mark : Mark) (env : List Int) (time : Int) : Event α :=
     event (.access (if readOnly then .readOnlyLoad else .load)) region (cell.eval env)
       ((source.term cell).eval arith arrays env)
   | .store region cell array => event (.access .store) region (cell.eval env) (arrays array env)
+  | .atomic region cell array _ => event (.access .atomic) region (cell.eval env) (arrays array env)
   | .wait sync array => event (.wait sync) default 0 (if sync = .shuffle then arrays array env else none)
   | .receive lane source => event .receive default (lane.eval env) ((source.term lane).eval arith arrays env)
 
@@ -78,7 +79,7 @@ theorem Outline.events_sorted (outline : Outline) (env time) :
 
 theorem Mark.isLoad_binding {mark : Mark} (loads : mark.isLoad = true) (env time) :
     (mark.event arith arrays env time).kind.binding = false := by
-  obtain ⟨_, _, _ | _ | _ | _⟩ := mark <;> simp [isLoad] at loads
+  obtain ⟨_, _, _ | _ | _ | _ | _⟩ := mark <;> simp [isLoad] at loads
   simp only [event]; split <;> rfl
 
 theorem Arms.events_binding (arms : Arms) (env time) :
@@ -98,6 +99,7 @@ theorem Segment.events_of_onlyLoads {segment : Segment} (loads : segment.onlyLoa
   induction segment generalizing variables env time with
   | mark m => exact List.forall_mem_singleton.2 (m.isLoad_binding loads ..)
   | update => cases loads
+  | lookup _ _ ih => exact List.forall_mem_flatMap.2 fun _ _ => ih loads
   | seq _ _ ihA ihB | fork _ _ _ ihA ihB =>
     obtain ⟨first, second⟩ := Bool.and_eq_true_iff.1 loads
     exact List.forall_mem_append.2 ⟨ihA first, ihB second⟩

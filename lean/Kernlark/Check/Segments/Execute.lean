@@ -57,6 +57,32 @@ def Arms.execute (target : Target) (thread : SymThread) : Arms → SymThread × 
               late)
     | none => (thread, .unknown, thread.stuck.2)
 
+/-- `body(position)`, as a sum with one term. `position` and `body` see the sum's variable. -/
+def Term.gather (variables count : Nat) (position body : Term) : Term :=
+  .fold .add (.ofIndex (.num 0)) (.num count)
+    (.select .eq (.ofIndex (.var variables)) position body (.ofIndex (.num 0)))
+
+/-- The thread as the body of a lookup finds it. -/
+def Lookup.entry (lookup : Lookup) (variables : Nat) : SymThread :=
+  let head := (lookup.head.subst (Ix.vars 0 variables)).toThread
+  { head with registers := (lookup.register, .integer (8 * lookup.format.bytes) (.var variables)) :: head.registers }
+
+def Lookup.result (lookup : Lookup) (variables : Nat) (last : SymThread) : SymThread :=
+  let position := Term.read lookup.array (lookup.indices.map (Ix.outer variables))
+  let picked := lookup.picked.map fun (key, format) =>
+    (key, Sym.scalar format (.gather variables lookup.count position ((last.registers.get key).toTerm format)))
+  { lookup.exit.toThread with registers := picked ++ lookup.exit.toThread.registers }
+
+/-- That the number is in range is a fact about data, so stage 3 must show it. -/
+def Lookup.duties (lookup : Lookup) (thread : SymThread) : List Duty :=
+  let number := Term.unary .whole (.read lookup.array lookup.indices)
+  .equation [thread.pc] ⟨scope.variables, scope.facts, .ofIndex (.num 0),
+      .select .lt number (.ofIndex (.num lookup.count)) (.ofIndex (.num 0)) .undefined⟩ ::
+    (Duty.unless .plan [thread.pc] (lookup.format.integer.isSome && 2 * lookup.count ≤ 2 ^ (8 * lookup.format.bytes)) ++
+      (Form.scalar lookup.format lookup.array lookup.indices).duties scope thread.pc
+        (thread.registers.get lookup.register) ++
+      lookup.head.duties scope thread)
+
 def Segment.execute (scope : Scope) (thread : SymThread) : Segment → Progress
   | skip => (thread, [])
   | seq first second =>
@@ -94,5 +120,11 @@ def Segment.execute (scope : Scope) (thread : SymThread) : Segment → Progress
         (head.subst (turn (.num 0))).duties scope thread ++
         bodyDuties ++ latch.duties inner bodyEnd ++
         backDuties ++ (head.subst (turn (.add (.var scope.variables) (.num 1)))).duties again backEnd)
+  | lookup chosen body =>
+    let inner := scope.enter (.num chosen.count)
+    let (last, duties) := body.execute inner (chosen.entry scope.variables)
+    (chosen.result scope.variables last,
+      Duty.unless .plan [thread.pc] body.onlyLoads ++ chosen.duties scope thread ++ duties ++
+        (chosen.exit.subst (Ix.vars 0 scope.variables)).duties inner last)
 
 end Kernlark

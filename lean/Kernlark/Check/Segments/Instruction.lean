@@ -142,6 +142,12 @@ def runEffect (thread : SymThread) (effect : Effect) : Progress :=
       .equation [thread.pc] ⟨scope.variables, scope.facts, .read array (Ix.vars 0 scope.variables),
           (thread.value setting a).toTerm (setting.format region)⟩ ::
         address.duties setting scope thread region cell)
+  | .atomic region cell array _, some (.atomic op rounding address a) =>
+    ({ thread with pc := thread.pc + 1 },
+      .equation [thread.pc] ⟨scope.variables, scope.facts, .read array (Ix.vars 0 scope.variables),
+          (thread.value setting a).toTerm (setting.format region)⟩ ::
+        (Duty.unless .plan [thread.pc] (op == setting.launch.reduction && rounding.format == setting.format region) ++
+          address.duties setting scope thread region cell))
   | .wait sync array, some (.wait own offer) =>
     ({ thread with pc := thread.pc + 1, clock := thread.clock.tick sync },
       Duty.unless .plan [thread.pc] (own == sync) ++

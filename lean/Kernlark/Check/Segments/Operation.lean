@@ -7,11 +7,6 @@ A rule gives a value and what must hold for it to be right. With no rule the val
 -/
 namespace Kernlark
 
-/-- `a` is a number of the type, so that reading its low bits gives `a` itself. -/
-def IntType.holds (type : IntType) (a : Ix) : Cond :=
-  if type.signed then .inRange (.add (.mul a 2) (.num (2 ^ type.bits))) (.num (2 * 2 ^ type.bits))
-  else .inRange a (.num (2 ^ type.bits))
-
 abbrev Outcome := Sym × Cond
 
 def Outcome.unknown : Outcome := (.unknown, .always)
@@ -94,10 +89,23 @@ def Sym.mask (bits mask : Nat) : Sym → Sym
   | const n => const (n &&& mask)
   | a => ((a.toIx ⟨bits, true⟩).map fun x => integer bits (x.masked mask bits)).getD unknown
 
+/-- An integer as a scalar. Of one that is data, only a small natural number is known to be bits. -/
+def Sym.convert (type : IntType) : Sym → Term
+  | scalar format term =>
+    if 32 ≤ type.bits ∧ format.integer.any (type.bits ≤ ·.bits) then .unary .whole term else .undefined
+  | choice p yes no => p.select (yes.convert type) (no.convert type)
+  | a => a.indexTerm type
+
+/-- A change of width, of an integer that is data. -/
+def Sym.resize (type : IntType) (resultBits : Nat) (format : Format) (term : Term) : Sym :=
+  if resultBits = 32 ∨ resultBits = 64
+  then scalar (if resultBits = 32 then .i32 else .i64) ((scalar format term).convert type) else unknown
+
 def IntOp.symbolic (op : IntOp) (type : IntType) (resultBits : Nat) (a b : Sym) : Outcome :=
   match op, a, b with
   | _, .const m, .const n =>
     (((op.apply type m n).map fun z => Sym.const (wrap resultBits z)).getD .unknown, .always)
+  | add, .scalar format term, .const 0 => (.resize type resultBits format term, .always)
   | or, _, _ => (if resultBits = type.bits then .union resultBits a b else .unknown, .always)
   | and, .union bits p q, .const n =>
     (if resultBits = bits ∧ type.bits = bits then .union bits (p.mask bits n) (q.mask bits n) else .unknown,
@@ -136,19 +144,13 @@ def Comparison.symbolic (comparison : Comparison) (type : IntType) (a b : Sym) :
   | none =>
     match a.toIx type, b.toIx type with
     | some x, some y => (.index (comparison.toCond x y), (a.fits type x).both (b.fits type y))
-    | _, _ => (.unknown, .always)
+    | _, _ => (.compare comparison (a.convert type) (b.convert type), .always)
 
 def Connective.symbolic : Connective → Test → Test → Test
   | and, p, q => .and p q
   | or, p, q => .or p q
   | xor, p, .index .always => .not p
   | xor, p, q => .or (.and p (.not q)) (.and (.not p) q)
-
-/-- An integer as a scalar. -/
-def Sym.convert (type : IntType) : Sym → Term
-  | const n => .ofIndex (.ofInt (type.read n))
-  | choice p yes no => p.select (yes.convert type) (no.convert type)
-  | a => ((a.toIx type).map fun x => Term.ite (type.holds x) (.ofIndex x) .undefined).getD .undefined
 
 def Operation.symbolic (value : Operand → Sym) : Operation → Outcome
   | move a => (value a, .always)

@@ -50,16 +50,20 @@ inductive Source
   | ite (condition : Cond) (yes no : Source)
   /-- A lane that offers nothing. No load has this source. -/
   | absent
+  /-- `base` with the atomics since combined into it, which gives `array` an equation. -/
+  | combined (array : Nat) (indices : List Ix) (base : Source)
 
 def Source.term (cell : Ix) : Source → Term
   | initial array => .read array [cell]
-  | stored array variables => .read array variables
+  | stored array variables | combined array variables _ => .read array variables
   | ite condition yes no => .ite condition (yes.term cell) (no.term cell)
   | absent => .undefined
 
 inductive Effect
   | load (region : Region) (cell : Ix) (readOnly : Bool) (source : Source)
   | store (region : Region) (cell : Ix) (array : Nat)
+  /-- `array` holds the operands. The source shows that the cell is initialised. -/
+  | atomic (region : Region) (cell : Ix) (array : Nat) (source : Source)
   | wait (sync : Sync) (array : Nat)
   /-- The source names a wait by its array, as it would a store. -/
   | receive (lane : Ix) (source : Source)
@@ -96,6 +100,18 @@ structure Target where
   array : Nat
   old : Option Source
 
+/-- A register that holds data, a natural number below `count`, is to be used as an index. -/
+structure Lookup where
+  register : Nat
+  format : Format
+  array : Nat
+  indices : List Ix
+  count : Nat
+  /-- The thread before and after. Neither depends on the number. -/
+  (head exit : Point)
+  /-- The scalars that do. -/
+  picked : List (Nat × Format)
+
 inductive Segment
   | skip
   | seq (first second : Segment)
@@ -109,6 +125,8 @@ inductive Segment
   /-- For `i < count`, `body` leads from `head(i)` to `latch(i)`. Unless that was the last turn,
   `back` leads on to `head(i + 1)`. There are at least one and at most `bound` turns. -/
   | loop (count : Ix) (bound : Nat) (head latch : Point) (body back : Segment)
+  /-- `body` sees the number as one more variable. It may load, but not store or wait. -/
+  | lookup (lookup : Lookup) (body : Segment)
 
 def Segment.block : List Segment → Segment
   | [] => skip
@@ -120,6 +138,7 @@ def Mark.isLoad : Mark → Bool
 
 def Segment.onlyLoads : Segment → Bool
   | seq a b | split _ a b _ | fork a b _ | loop _ _ _ _ a b => a.onlyLoads && b.onlyLoads
+  | lookup _ body => body.onlyLoads
   | mark m => m.isLoad
   | update .. => false
   | _ => true
@@ -159,6 +178,8 @@ def Segment.outline (variables : Nat) : Segment → Outline
   | loop count bound _ _ body back =>
     .repeated count bound <|
       .seq (body.outline (variables + 1)) (.when (.anotherTurn variables count) (back.outline (variables + 1)))
+  -- The loads for every number count as made, and the thread leaves out all but its own.
+  | lookup { count, .. } body => .repeated (.num count) count (body.outline (variables + 1))
   | _ => .empty
 
 end Kernlark

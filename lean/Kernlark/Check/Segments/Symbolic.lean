@@ -109,10 +109,23 @@ def Sym.toTest : Sym → Test
   | choice p yes no => .or (.and p yes.toTest) (.and (.not p) no.toTest)
   | _ => .unknown
 
+/-- `a` is a number of the type, so that reading its low bits gives `a` itself. -/
+def IntType.holds (type : IntType) (a : Ix) : Cond :=
+  if type.signed then .inRange (.add (.mul a 2) (.num (2 ^ type.bits))) (.num (2 * 2 ^ type.bits))
+  else .inRange a (.num (2 ^ type.bits))
+
+/-- An integer that is an index, as a scalar. -/
+def Sym.indexTerm (type : IntType) : Sym → Term
+  | const n => .ofIndex (.ofInt (type.read n))
+  | a => ((a.toIx type).map fun x => Term.ite (type.holds x) (.ofIndex x) .undefined).getD .undefined
+
 def Sym.toTerm (format : Format) : Sym → Term
-  | const n => .literal format (n % 256 ^ format.bytes)
   | scalar own term => if own = format then term else .undefined
   | choice p yes no => p.select (yes.toTerm format) (no.toTerm format)
-  | _ => .undefined
+  | a =>
+    match format.integer, a with
+    | some type, _ => a.indexTerm type
+    | none, const n => .literal format (n % 256 ^ format.bytes)
+    | none, _ => .undefined
 
 end Kernlark

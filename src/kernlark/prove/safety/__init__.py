@@ -1,6 +1,7 @@
 """Stage 2: name the source of each load, and say what each step leaves in the buffers."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from kernlark.deadline import Deadline
 from kernlark.lang.index import ALWAYS, NEVER, Cond, Num, Or, Var, in_range
@@ -10,6 +11,8 @@ from kernlark.prove.index import holds, simplify_cond
 from kernlark.prove.plan import (
     BLOCK_VARIABLES,
     THREAD_VARIABLES,
+    AtomicEffect,
+    Combined,
     ComputePlan,
     Content,
     Initial,
@@ -17,6 +20,7 @@ from kernlark.prove.plan import (
     LoadEffect,
     Mark,
     ReceiveEffect,
+    Source,
     StepPlan,
     StoreEffect,
     Update,
@@ -62,10 +66,19 @@ def plan_compute(step: Compute, buffers: Buffers) -> StepPlan:
 def complete_plan(launch: Launch, plan: LaunchPlan, buffers: Buffers, deadline: Deadline) -> LaunchPlan:
     facts = launch_facts(launch)
     writers: dict[Region, list[Site]] = {}
+    updated: set[Region] = set()
     sites = sites_of(plan.segment, facts)
     for site in sites:
-        if isinstance(site.mark.effect, StoreEffect):
-            writers.setdefault(site.mark.effect.region, []).append(site)
+        match site.mark.effect:
+            case StoreEffect(region):
+                writers.setdefault(region, []).append(site)
+            case AtomicEffect(region):
+                writers.setdefault(region, [])
+                updated.add(region)
+
+    def with_atomics(region: Region, reader: Reader, base: Source) -> Source:
+        here = tuple(Var(position) for position in range(reader.variables))
+        return Combined(next(buffers.arrays), here, base) if region in updated else base
 
     def with_source(site: Site) -> Mark:
         deadline.remaining()
@@ -73,15 +86,16 @@ def complete_plan(launch: Launch, plan: LaunchPlan, buffers: Buffers, deadline: 
         if isinstance(load, ReceiveEffect):
             offer = find_offer(launch, sites[sites.index(site) - 1], load.lane)
             return Mark(mark.pc, mark.clock, ReceiveEffect(load.lane, offer))
-        if not isinstance(load, LoadEffect):
+        if not isinstance(load, LoadEffect | AtomicEffect):
             return mark
         # With no race, only a store of the same block can come before a load.
         shared = THREAD_VARIABLES if load.region.space is Space.LOCAL else BLOCK_VARIABLES
         reader = Reader(scope.variables, scope.facts, load.cell, scope.time.to_ix(), shared)
         source, _ = find_source(reader, writers.get(load.region, []), buffers.initial(load.region))
-        return Mark(
-            mark.pc, mark.clock, LoadEffect(load.region, load.cell, load.read_only, source or load.source)
-        )
+        source = source or load.source
+        if isinstance(load, LoadEffect):
+            source = with_atomics(load.region, reader, source)
+        return replace(mark, effect=replace(load, source=source))
 
     segment = map_sites(plan.segment, facts, with_source)
     updates = []
@@ -89,7 +103,6 @@ def complete_plan(launch: Launch, plan: LaunchPlan, buffers: Buffers, deadline: 
         if region.space is Space.GLOBAL:
             reader = Reader(1, buffers.facts(region.number), Var(0), None, 0)
             source, written = find_source(reader, stores, buffers.initial(region))
-            updates.append(
-                Update(region.number, buffers.overwrite(region.number, written), source or Initial(0))
-            )
+            source = with_atomics(region, reader, source or Initial(0))
+            updates.append(Update(region.number, buffers.overwrite(region.number, written), source))
     return LaunchPlan(plan.shared, plan.locals, segment, tuple(updates))

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
-from kernlark.lang.index import Add, Cond, Not, Num, Var, in_range, less
+from kernlark.lang.index import Add, Cond, Ix, Not, Num, Var, in_range, less
 from kernlark.prove.index import Affine
 from kernlark.prove.plan import (
     THREAD_VARIABLES,
@@ -15,6 +16,7 @@ from kernlark.prove.plan import (
     Fork,
     Kept,
     LoadEffect,
+    LookingUp,
     Loop,
     Mark,
     Marked,
@@ -34,6 +36,11 @@ class Scope:
     def assume(self, fact: Cond) -> "Scope":
         return replace(self, facts=(fact, *self.facts))
 
+    def enter(self, count: Ix, duration: int) -> "Scope":
+        turn = Var(self.variables)
+        time = self.time + Affine.of(turn) * duration
+        return Scope(self.variables + 1, (in_range(turn, count), *self.facts), time)
+
     def after(self, segment: Segment | Arms) -> "Scope":
         return replace(self, time=self.time + Affine.const(_duration(segment)))
 
@@ -44,6 +51,7 @@ class Site:
     mark: Mark
 
 
+@lru_cache(maxsize=4096)
 def _duration(segment: Segment | Arms) -> int:
     match segment:
         case Marked():
@@ -58,6 +66,8 @@ def _duration(segment: Segment | Arms) -> int:
             return _duration(arms) + isinstance(target.old, Kept) + 1
         case Loop(_, bound, _, _, body, back):
             return bound * (_duration(body) + _duration(back))
+        case LookingUp(lookup, body):
+            return lookup.count * _duration(body)
     return 0
 
 
@@ -82,11 +92,11 @@ def map_sites(segment: Segment, facts: tuple[Cond, ...], change: Callable[[Site]
             case Updating():
                 return _map_update(segment, scope, change)
             case Loop(count, bound, head, latch, body, back):
-                turn = Var(scope.variables)
-                time = scope.time + Affine.of(turn) * (_duration(body) + _duration(back))
-                inner = Scope(scope.variables + 1, (in_range(turn, count), *scope.facts), time)
-                again = inner.assume(less(Add(turn, Num(1)), count)).after(body)
+                inner = scope.enter(count, _duration(body) + _duration(back))
+                again = inner.assume(less(Add(Var(scope.variables), Num(1)), count)).after(body)
                 return Loop(count, bound, head, latch, visit(body, inner), visit(back, again))
+            case LookingUp(lookup, body):
+                return LookingUp(lookup, visit(body, scope.enter(Num(lookup.count), _duration(body))))
         return segment
 
     return visit(segment, Scope(THREAD_VARIABLES, facts, Affine.const(0)))

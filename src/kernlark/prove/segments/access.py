@@ -1,4 +1,4 @@
-"""Follows a load, a store a wait or a shuffle, and marks it for stage 2."""
+"""Follows a load, a store, an atomic, a wait or a shuffle, and marks it for stage 2."""
 
 from kernlark.errors import OpenObligationError
 from kernlark.lang import ptx
@@ -6,6 +6,7 @@ from kernlark.lang.index import Eq, Ix, Num
 from kernlark.lang.term import Format
 from kernlark.prove.plan import (
     Absent,
+    AtomicEffect,
     Effect,
     Initial,
     LoadEffect,
@@ -17,8 +18,9 @@ from kernlark.prove.plan import (
 )
 from kernlark.prove.segments import integers
 from kernlark.prove.segments.assign import operand_value
+from kernlark.prove.segments.formats import INTEGER_FORMATS
 from kernlark.prove.segments.path import Path
-from kernlark.prove.segments.values import Choice, Const, Data, Named, Unknown, format_of, leaves
+from kernlark.prove.segments.values import Choice, Const, Data, Int, Named, Unknown, Value, format_of, leaves
 
 _LANE_BITS = 5
 _FORMAT_BY_SIZE = {2: Format.F16, 4: Format.F32, 8: Format.F64}
@@ -28,18 +30,53 @@ def run_load(path: Path, load: ptx.Load) -> None:
     region, cell = _locate(path, load.address, None)
     # Stage 2 fills in the source.
     _mark(path, LoadEffect(region, cell, load.read_only, Initial(0)))
-    path.registers[load.register] = Data(path.kernel.formats[region], 1)
+    path.registers[load.register] = Data(path.kernel.formats[region], 1, _limit(path, region))
+
+
+def _limit(path: Path, region: ptx.Region) -> int | None:
+    """A guess, which stage 3 must confirm. A buffer that the host made is taken to copy an input."""
+    format, buffers = path.kernel.formats[region], path.kernel.buffers
+    if not format.is_integer or region.space is not ptx.Space.GLOBAL:
+        return None
+    own = buffers[region.number]
+    drawn = [own] if own.spread else [buffer for buffer in buffers if buffer.spread]
+    return (
+        2
+        if format is Format.U8
+        else max((buffer.least + buffer.spread + 1 for buffer in drawn), default=None)
+    )
 
 
 def run_store(path: Path, store: ptx.Store) -> None:
     value = operand_value(path, store.value)
-    region, cell = _locate(path, store.address, format_of(value))
+    holds_index = any(isinstance(leaf, Int) for leaf in leaves(value))
+    guess = format_of(value) or (INTEGER_FORMATS.get(8 * store.address.size) if holds_index else None)
+    region, cell = _locate(path, store.address, guess)
+    _require_term(path, value, path.kernel.formats[region])
+    _mark(path, StoreEffect(region, cell, path.new_array()))
+
+
+def run_atomic(path: Path, atomic: ptx.Atomic) -> None:
+    format, first = (
+        atomic.rounding.format,
+        next(i for i in path.kernel.launch.code if isinstance(i, ptx.Atomic)),
+    )
+    region, cell = _locate(path, atomic.address, format)
+    if path.kernel.formats[region] is not format:
+        what = f"an atomic on {format.value} in an array of {path.kernel.formats[region].value}"
+        raise path.kernel.unsupported(what, path.pc)
+    if atomic.op is not first.op:
+        raise path.kernel.unsupported("atomics of two kinds in one launch", path.pc)
+    _require_term(path, operand_value(path, atomic.value), format)
+    _mark(path, AtomicEffect(region, cell, path.new_array(), Initial(0)))
+
+
+def _require_term(path: Path, value: Value, format: Format) -> None:
     for leaf in leaves(value) if path.kernel.values_matter and not path.probing else []:
         if isinstance(leaf, Unknown):
             raise path.kernel.unsupported(f"a stored value depends on {leaf.why}", leaf.pc, path.pc)
-        if not isinstance(leaf, Const | Data | Named):
-            raise path.kernel.unsupported("a store of an integer", path.pc)
-    _mark(path, StoreEffect(region, cell, path.new_array()))
+        if not isinstance(leaf, Const | Data | Named) and not (isinstance(leaf, Int) and format.is_integer):
+            raise path.kernel.unsupported(f"a store of an integer in an array of {format.value}", path.pc)
 
 
 def run_wait(path: Path, wait: ptx.Wait) -> None:

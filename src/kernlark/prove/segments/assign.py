@@ -7,7 +7,9 @@ from kernlark.lang.term import Comparison
 from kernlark.prove.index import Affine, simplify_cond
 from kernlark.prove.plan import BLOCK_VARIABLES
 from kernlark.prove.segments import integers
+from kernlark.prove.segments.formats import INTEGER_FORMATS
 from kernlark.prove.segments.path import Path
+from kernlark.prove.segments.points import closed
 from kernlark.prove.segments.values import (
     Choice,
     Const,
@@ -21,6 +23,7 @@ from kernlark.prove.segments.values import (
     Value,
     as_test,
     format_of,
+    limit_of,
     size_of,
 )
 
@@ -67,7 +70,7 @@ def run_assignment(path: Path, instruction: ptx.Assign) -> None:
 def name_if_large(path: Path, register: int) -> None:
     value = path.get(register)
     largest = _LARGEST_CHOICE if isinstance(value, Choice) else _LARGEST_TERM
-    if size_of(value) > largest and (format := format_of(value)):
+    if size_of(value) > largest and (format := path.data_format(register)):
         path.restate(register, path.fresh_name(format))
 
 
@@ -154,6 +157,8 @@ def _integer(path: Path, operation: ptx.Integer, a: Value, b: Value) -> Value:
             return Union(path.pc, bits, a, b)
         case IntOp.AND, Union(_, _, p, q), Const(n):
             return Union(path.pc, bits, _masked(path, p, n, bits), _masked(path, q, n, bits))
+        case IntOp.ADD, _, Const(0) if _is_integer_data(path, operation.a, type) and bits in (32, 64):
+            return _resized(path, operation)
     if moved := _moved_pointer(path, operation, a, b):
         return moved
     if bits <= type.bits:
@@ -164,6 +169,21 @@ def _integer(path: Path, operation: ptx.Integer, a: Value, b: Value) -> Value:
     operands = _exact_operands(path, operation)
     number = None if operands is None else integers.exact(path, op, type, a, b, *operands)
     return _cannot_follow(path, a, b) if number is None else Int(bits, number)
+
+
+def _is_integer_data(path: Path, operand: Operand, type: IntType) -> bool:
+    """Whether Lean can read the operand as a scalar."""
+    format = path.data_format(operand.number) if isinstance(operand, ptx.Register) else None
+    return format is not None and format.is_integer and 32 <= type.bits <= 8 * format.bytes
+
+
+def _resized(path: Path, operation: ptx.Integer) -> Data:
+    assert isinstance(operation.a, ptx.Register)
+    register = operation.a.number
+    if isinstance(path.get(register), Choice):
+        path.restate(register, closed(path, register))
+    value = path.get(register)
+    return Data(INTEGER_FORMATS[operation.result_bits], size_of(value) + 1, limit_of(value))
 
 
 def _masked(path: Path, value: Value, mask: int, bits: int) -> Value:
@@ -197,6 +217,8 @@ def _comparison(path: Path, operation: ptx.CompareIntegers, a: Value, b: Value) 
         return Const(int(truth != operation.negate))
     if isinstance(a, Pointer) and b == Const(0) and comparison is Comparison.EQ:
         return Const(int(operation.negate))
+    if any(_is_integer_data(path, operand, type) for operand in (operation.a, operation.b)):
+        return DataPredicate(path.pc, size_of(a) + size_of(b))
     condition = integers.compare_union(path, comparison, type, a, b)
     if condition is None:
         if (operands := _exact_operands(path, operation)) is None:

@@ -78,7 +78,7 @@ def _probe(path: Path, loop: NaturalLoop, exit: int, walk: Walk) -> Induction | 
     probe.jump(stays_if_taken)
     walk(probe, loop.head)
 
-    ends = {register: _end_value(probe, probe.get(register)) for register in carried}
+    ends = {register: _end_value(probe, register) for register in carried}
     ends |= _as_registers(probe.clock)
     starts = {register: path.get(register) for register in carried} | _as_registers(path.clock)
     forms = _closed_forms(path, stand_in, starts, ends)
@@ -114,8 +114,9 @@ def _standing_in(start: Value, variable: Affine) -> Value:
     return start if isinstance(start, Unknown) else Int(64, variable)
 
 
-def _end_value(probe: Path, value: Value) -> Value:
-    if format := format_of(value):
+def _end_value(probe: Path, register: int) -> Value:
+    value = probe.get(register)
+    if format := probe.data_format(register):
         return Data(format, 1)
     if isinstance(value, Const):
         return Int(64, Affine.const(value.bits))

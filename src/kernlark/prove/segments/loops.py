@@ -4,14 +4,15 @@ from dataclasses import replace
 
 from kernlark.lang.index import Le, Not, Num, Var, in_range, less
 from kernlark.prove.index import Affine
-from kernlark.prove.plan import Binding, Block, Loop, Point
-from kernlark.prove.segments import integers, values
+from kernlark.prove.plan import Block, Loop
+from kernlark.prove.segments import values
 from kernlark.prove.segments.flow import NaturalLoop
 from kernlark.prove.segments.induction import Induction, Walk, find_induction
 from kernlark.prove.segments.joins import rejoin
 from kernlark.prove.segments.path import Path
+from kernlark.prove.segments.points import closed, point
 from kernlark.prove.segments.turns import most_turns
-from kernlark.prove.segments.values import Data, Named, Unknown, Value, format_of, to_form
+from kernlark.prove.segments.values import Data, Value
 
 
 def follow_loop(path: Path, loop: NaturalLoop, walk: Walk) -> bool:
@@ -36,12 +37,12 @@ def _follow_whole_turns(
     some = Le(Num(1), count.to_ix())
     turning, idle = path.fork(some), path.fork(Not(some))
     body = _enter(turning, loop, induction, count)
-    head, at_head, counter = _point(body), dict(body.registers), path.variables
+    head, at_head, counter = point(body), dict(body.registers), path.variables
     walk(body, induction.exit)
     body.jump(induction.stays_if_taken)
     walk(body, loop.head)
     _go_to_turn(body, at_head, induction, counter, Affine.var(counter) + 1)
-    turning.segments.append(Loop(count.to_ix(), bound, head, _point(body), body.block(), Block(())))
+    turning.segments.append(Loop(count.to_ix(), bound, head, point(body), body.block(), Block(())))
     _go_to_turn(turning, at_head, induction, counter, count)
     rejoin(path, some, turning, idle)
 
@@ -64,7 +65,7 @@ def _follow_to_exit(path: Path, loop: NaturalLoop, induction: Induction, bound: 
     counter, count, one = path.variables, induction.count, Affine.const(1)
     turn = Affine.var(counter)
     body = _enter(path, loop, induction, count)
-    head, at_head = _point(body), dict(body.registers)
+    head, at_head = point(body), dict(body.registers)
     walk(body, induction.exit)
 
     next_head = {
@@ -73,10 +74,10 @@ def _follow_to_exit(path: Path, loop: NaturalLoop, induction: Induction, bound: 
     body.registers = {
         register: next_head[induction.feeds[register]]
         if register in induction.feeds and _feeds_first(induction, register)
-        else _closed(body, body.get(register))
+        else closed(body, register)
         for register in sorted(path.kernel.flow.live[induction.exit])
     }
-    latch = _point(body)
+    latch = point(body)
     back = body.fork(less((turn + one).to_ix(), count.to_ix()))
     back.jump(induction.stays_if_taken)
     walk(back, loop.head)
@@ -99,25 +100,8 @@ def _at_head(path: Path, body: Path, loop: NaturalLoop, induction: Induction) ->
     for register in sorted(path.kernel.flow.live[loop.head]):
         value = induction.carried.get(register)
         if value is None:
-            value = _closed(path, path.get(register))
+            value = closed(path, register)
         elif isinstance(value, Data):
             value = body.fresh_name(value.format)
         registers[register] = value
     return registers
-
-
-def _closed(path: Path, value: Value) -> Value:
-    """The value in a form that a `Point` can state."""
-    if not isinstance(value, Named) and (format := format_of(value)):
-        return path.fresh_name(format)
-    value = integers.settled(path, value)
-    if isinstance(value, Unknown) or to_form(value):
-        return value
-    return Unknown(path.pc, "a value carried across a loop")
-
-
-def _point(path: Path) -> Point:
-    forms = ((register, to_form(value)) for register, value in path.registers.items())
-    return Point(
-        path.pc, path.clock_form(), tuple(Binding(register, form) for register, form in forms if form)
-    )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from kernlark.deadline import Deadline
 from kernlark.errors import Location, UnsupportedError
@@ -12,7 +13,8 @@ from kernlark.lang.term import Format
 from kernlark.prove.index import Affine, holds, interval, simplify, simplify_cond
 from kernlark.prove.plan import Block, Clock, Jump, Quiet, Quietly, Restate, Run, Segment
 from kernlark.prove.segments.flow import Flow, NaturalLoop
-from kernlark.prove.segments.values import Named, Unknown, Value, to_form
+from kernlark.prove.segments.formats import guess_formats
+from kernlark.prove.segments.values import Named, Unknown, Value, chosen_by_data, format_of, to_form
 
 
 @dataclass
@@ -29,6 +31,10 @@ class Kernel:
     values_matter: bool = True
     formats: dict[Region, Format] = field(default_factory=dict)
     steps: int = 0
+
+    @cached_property
+    def register_formats(self) -> dict[int, Format]:
+        return guess_formats(self.launch.code)
 
     def location(self, pc: int | None) -> Location | None:
         known = pc is not None and pc < len(self.notes.instructions)
@@ -94,8 +100,14 @@ class Path:
     def here(self) -> tuple[Affine, ...]:
         return tuple(Affine.var(position) for position in range(self.variables))
 
-    def fresh_name(self, format: Format) -> Named:
-        return Named(format, self.new_array(), self.here())
+    def fresh_name(self, format: Format, limit: int | None = None) -> Named:
+        return Named(format, self.new_array(), self.here(), limit)
+
+    def data_format(self, register: int) -> Format | None:
+        """The register's format, if it holds a scalar, or constants and indices that data chooses among."""
+        value = self.get(register)
+        guess = self.kernel.register_formats.get(register) if chosen_by_data(value) else None
+        return format_of(value) or guess
 
     def simplified(self, value: Affine) -> Affine:
         return Affine.of(simplify(value.to_ix(), self.facts))

@@ -52,10 +52,14 @@ class DataPredicate:
 
 @dataclass(frozen=True, eq=False)
 class Data:
-    """A scalar. Lean builds its term, so only the term's size is kept here."""
+    """A scalar. Lean builds its term, so only the term's size is kept here.
+
+    `limit` is what a natural number from an integer tensor is expected to lie below.
+    """
 
     format: Format
     size: int
+    limit: int | None = None
 
 
 @dataclass(frozen=True)
@@ -65,6 +69,7 @@ class Named:
     format: Format
     array: int
     indices: tuple[Affine, ...]
+    limit: int | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,6 +108,16 @@ def leaves(value: Value) -> list[Value]:
 def format_of(value: Value) -> Format | None:
     """The format of a value that is a scalar in at least one case."""
     return next((leaf.format for leaf in leaves(value) if isinstance(leaf, Data | Named)), None)
+
+
+def limit_of(value: Value) -> int | None:
+    return value.limit if isinstance(value, Data | Named) else None
+
+
+def chosen_by_data(value: Value) -> bool:
+    return isinstance(value, Choice) and (
+        isinstance(value.test, DataPredicate) or chosen_by_data(value.yes) or chosen_by_data(value.no)
+    )
 
 
 def as_test(value: Value, pc: int) -> Predicate | DataPredicate | Unknown:
@@ -150,6 +165,6 @@ def replace(value: Value, values: Mapping[int, Affine]) -> Value:
             return Pointer(region, offset.substitute(values))
         case Predicate(condition):
             return Predicate(replace_in_cond(condition, values))
-        case Named(format, array, indices):
-            return Named(format, array, tuple(index.substitute(values) for index in indices))
+        case Named(format, array, indices, limit):
+            return Named(format, array, tuple(index.substitute(values) for index in indices), limit)
     return value

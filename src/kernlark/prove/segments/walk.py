@@ -4,9 +4,10 @@ from kernlark.lang import ptx
 from kernlark.lang.index import Cond, Not
 from kernlark.prove.index import simplify_cond
 from kernlark.prove.plan import Fork
-from kernlark.prove.segments.access import run_load, run_receive, run_store, run_wait
+from kernlark.prove.segments.access import run_atomic, run_load, run_receive, run_store, run_wait
 from kernlark.prove.segments.assign import operand_value, run_assignment
 from kernlark.prove.segments.joins import live_at, merge, name_large_values, rejoin
+from kernlark.prove.segments.lookups import follow_lookup, number_to_look_up
 from kernlark.prove.segments.loops import follow_loop
 from kernlark.prove.segments.path import Path
 from kernlark.prove.segments.updates import follow_update
@@ -18,25 +19,33 @@ _DEEPEST_BRANCH = 80
 
 
 def walk(path: Path, stop: int, depth: int = 0) -> None:
-    kernel = path.kernel
     while path.pc != stop:
-        kernel.steps += 1
-        kernel.deadline.remaining()
-        if kernel.steps > _MOST_STEPS or depth > _DEEPEST_BRANCH:
-            where = max(path.unrolling, default=path.pc)
-            raise kernel.unsupported("a loop that has no closed form and is too long to unroll", where)
-        if path.pc >= kernel.flow.end or (path.loop and path.pc not in path.loop.members):
-            raise kernel.unsupported(
-                "a way out of a loop that is taken on data, or only on some paths",
-                path.loop.head if path.loop else None,
-            )
-        loops = kernel.flow.loops
-        path.unrolling = frozenset(head for head in path.unrolling if path.pc in loops[head].members)
-        loop = loops.get(path.pc)
-        if loop and loop is not path.loop and path.pc not in path.unrolling:
-            if follow_loop(path, loop, walk):
-                continue
-            path.unrolling |= {path.pc}
+        _advance(path, stop, depth)
+
+
+def _advance(path: Path, stop: int, depth: int) -> None:
+    """Follow one instruction, or the branch, the loop or the lookup that starts there."""
+    kernel = path.kernel
+    kernel.steps += 1
+    kernel.deadline.remaining()
+    if kernel.steps > _MOST_STEPS or depth > _DEEPEST_BRANCH:
+        where = max(path.unrolling, default=path.pc)
+        raise kernel.unsupported("a loop that has no closed form and is too long to unroll", where)
+    if path.pc >= kernel.flow.end or (path.loop and path.pc not in path.loop.members):
+        raise kernel.unsupported(
+            "a way out of a loop that is taken on data, or only on some paths",
+            path.loop.head if path.loop else None,
+        )
+    loops = kernel.flow.loops
+    path.unrolling = frozenset(head for head in path.unrolling if path.pc in loops[head].members)
+    loop = loops.get(path.pc)
+    if loop and loop is not path.loop and path.pc not in path.unrolling:
+        if follow_loop(path, loop, walk):
+            return
+        path.unrolling |= {path.pc}
+    if (register := number_to_look_up(path)) is not None:
+        follow_lookup(path, register, stop, lambda body: _advance(body, stop, depth))
+    else:
         _step(path, depth)
 
 
@@ -48,6 +57,8 @@ def _step(path: Path, depth: int) -> None:
             run_load(path, instruction)
         case ptx.Store():
             run_store(path, instruction)
+        case ptx.Atomic():
+            run_atomic(path, instruction)
         case ptx.Wait():
             run_wait(path, instruction)
         case ptx.Receive():

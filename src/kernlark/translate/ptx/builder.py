@@ -53,7 +53,11 @@ PREDICATE = Type(IntType(1, False))
 TYPES = {
     "pred": PREDICATE,
     **{f"{kind}{bits}": Type(IntType(bits, kind == "s")) for kind in "bsu" for bits in (8, 16, 32, 64)},
-    **{format.value: Type(IntType(8 * format.bytes, False), format) for format in Format},
+    **{
+        format.value: Type(IntType(8 * format.bytes, False), format)
+        for format in Format
+        if not format.is_integer
+    },
 }
 
 

@@ -12,10 +12,10 @@ from kernlark.lang.ptx import (
 from kernlark.lang.term import Binary, Format, Unary
 from kernlark.translate.ptx.builder import TYPES, Line, Translator
 
-FORMATS = {format.value: format for format in Format}
+FORMATS = {format.value: format for format in Format if not format.is_integer}
 
 _ONE = {Format.F16: 0x3C00, Format.BF16: 0x3F80, Format.F32: 0x3F80_0000, Format.F64: 0x3FF << 52}
-_TWO = {format: 1 << (8 * format.bytes - 2) for format in Format}
+_TWO = {format: 1 << (8 * format.bytes - 2) for format in Format if not format.is_integer}
 _TEN = {Format.F16: 0x4900, Format.BF16: 0x4120, Format.F32: 0x4120_0000, Format.F64: 0x4024 << 48}
 
 _UNARY = {

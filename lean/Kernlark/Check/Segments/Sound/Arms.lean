@@ -17,8 +17,8 @@ theorem SymThread.join_sound {test : Test} {a b : SymThread} {live} (side : Bool
       mergeRegisters_sound live false settled describes.registers⟩
   · exact ⟨describes.pc, describes.clock, mergeRegisters_sound live true settled describes.registers⟩
 
-variable (located : id.env <+: env) (exact : ∀ rounding x, arith.round rounding x = x)
-include located exact
+variable (located : id.env <+: env) [arith.Exact]
+include located
 
 theorem runQuietly_sound (steps : List Quiet) (describes : symbolic.Describes arith arrays env thread)
     (met : Met arith arrays (runQuietly setting scope symbolic steps).2) :
@@ -28,7 +28,7 @@ theorem runQuietly_sound (steps : List Quiet) (describes : symbolic.Describes ar
   | nil => exact .now describes
   | cons step rest ih =>
     simp only [runQuietly, met_append] at met ⊢
-    exact (step.execute_sound has located describes exact met.1).andThen fun _ h => ih h met.2
+    exact (step.execute_sound has located describes met.1).andThen fun _ h => ih h met.2
 
 /-- `claimed` names the value that the arms leave. `skipped` are the loads of arms that were not taken. -/
 theorem Arms.execute_sound (target : Target) (arms : Arms) (time last) {skipped : List (Event α)}
@@ -42,7 +42,7 @@ theorem Arms.execute_sound (target : Target) (arms : Arms) (time last) {skipped 
   induction arms generalizing symbolic thread time skipped with
   | quiet step rest ih =>
     simp only [execute, met_append] at met claimed ⊢
-    exact (step.execute_sound has located describes exact met.1).andThen fun _ h => ih time loads h met.2 claimed
+    exact (step.execute_sound has located describes met.1).andThen fun _ h => ih time loads h met.2 claimed
   | load mark rest ih =>
     simp only [execute, met_append, met_unless] at met claimed ⊢
     simp only [outline, met.1.1, if_true, Outline.events, List.append_assoc]
@@ -76,7 +76,7 @@ theorem Arms.execute_sound (target : Target) (arms : Arms) (time last) {skipped 
     exact .of_move <| .store (after := { thread with pc := symbolic.pc + 1 })
       (by simp [Thread.action, Setting.world, describes.pc, fetched, resolves]) (is _ _ rfl clock rfl rfl)
       (claimed _ (Operand.symbolic_sound located describes.registers a))
-      (runQuietly_sound has located exact steps (symbolic := { symbolic with pc := symbolic.pc + 1 })
+      (runQuietly_sound has located steps (symbolic := { symbolic with pc := symbolic.pc + 1 })
         (thread := { thread with pc := symbolic.pc + 1 }) ⟨rfl, describes.clock, describes.registers⟩ late rest after)
   | keep steps =>
     revert met claimed; unfold execute; split
@@ -94,11 +94,11 @@ theorem Arms.execute_sound (target : Target) (arms : Arms) (time last) {skipped 
     have inside : cell * (setting.format target.region).bytes < setting.launch.sizeOf setting.buffers target.region :=
       mod_cast high
     have running : thread.pc < setting.launch.code.length := describes.pc ▸ running
-    have less := claimed (.ofScalar (setting.format target.region) ((source.term target.cell).eval arith arrays env))
-      (by simp [Sym.Describes, Refines.refl])
+    have less := claimed (.ofScalar arith (setting.format target.region)
+      ((source.term target.cell).eval arith arrays env)) (by simp [Sym.Describes, Refines.refl])
     rw [Value.toScalar_ofScalar] at less
     refine Follows.of_move (world := setting.world arith) ?_
     exact .keep cell running clock rfl whole inside clock rfl rfl whole less
-      (runQuietly_sound has located exact steps describes late rest after)
+      (runQuietly_sound has located steps describes late rest after)
 
 end Kernlark

@@ -73,6 +73,12 @@ theorem IntType.read_eq {type : IntType} {x : Ix} (same : SameBits type.bits n (
   · cases h : type.signed <;> simp [h] at holds <;> rw [Int.emod_eq_of_lt (by omega) (by omega)] at same <;>
       generalize n % size = low at * <;> simp <;> omega
 
+theorem IntType.read_small {type : IntType} (same : SameBits type.bits m n) (small : 2 * n < 2 ^ type.bits) :
+    type.read m = n := by
+  refine read_eq (env := []) (x := .num n) same ?_
+  unfold holds; generalize 2 ^ type.bits = size at *
+  split <;> simp <;> omega
+
 theorem or_add_and (m n : Nat) : (m ||| n) + (m &&& n) = m + n ∧ (m ^^^ n) + 2 * (m &&& n) = m + n := by
   induction m using Nat.strongRecOn generalizing n with
   | ind m ih =>

@@ -18,6 +18,10 @@ def Value.HasBits (value : Value α) (width : Nat) (z : Int) : Prop := ∃ n, va
 def Value.PointsTo (value : Value α) (region : Region) (z : Int) : Prop :=
   ∃ n, value = .pointer region n ∧ SameBits region.space.pointerBits n z
 
+def Value.converted (type : IntType) : Value α → Option α
+  | .bits n => some (arith.ofInt (type.read n))
+  | _ => none
+
 def Sym.Describes : Sym → Value α → Prop
   | unknown, _ => True
   | const n, value => value = .bits n
@@ -130,15 +134,27 @@ theorem toTest (describes : a.Describes arith arrays env value) : a.toTest.eval 
       revert this; rcases yes.toTest.eval arith arrays env with _ | _ | _ <;> simp
   | _ => exact none_refines _
 
+theorem indexTerm (describes : a.Describes arith arrays env value) (type) :
+    (a.indexTerm type).eval arith arrays env ⊑ value.converted arith type := by
+  unfold Sym.indexTerm; split
+  · cases describes; simp [Term.eval, Value.converted]
+  cases h : a.toIx type with
+  | none => exact none_refines _
+  | some x =>
+    obtain ⟨n, rfl, same⟩ := describes.toIx h
+    simp only [Option.map_some, Option.getD_some, Term.eval]; split
+    · simp [Value.converted, IntType.read_eq same ‹_›]
+    · simp
+
 theorem toTerm (describes : a.Describes arith arrays env value) (format) :
     (a.toTerm format).eval arith arrays env ⊑ value.toScalar arith format := by
-  induction a with
-  | const n => cases describes; exact .refl _
-  | scalar own term =>
-    unfold Sym.toTerm; split
-    · subst own; exact describes
-    · exact none_refines _
-  | choice p yes no ihYes ihNo => exact Test.select_refines (ihYes ∘ describes.1) (ihNo ∘ describes.2)
+  fun_induction Sym.toTerm format a with
+  | case1 => exact describes
+  | case3 p yes no ihYes ihNo => exact Test.select_refines (ihYes ∘ describes.1) (ihNo ∘ describes.2)
+  | case4 =>
+    refine (describes.indexTerm ‹IntType›).trans ?_
+    cases value <;> simp [Value.converted, Value.toScalar, *]
+  | case5 => cases describes; simp [Value.toScalar, Term.eval, Refines.refl, *]
   | _ => exact none_refines _
 
 end Sym.Describes

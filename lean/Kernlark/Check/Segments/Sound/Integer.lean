@@ -1,4 +1,4 @@
-import Kernlark.Check.Segments.Sound.Describes
+import Kernlark.Check.Segments.Sound.Data
 
 /-! # The rules for integer instructions are right -/
 namespace Kernlark
@@ -124,11 +124,12 @@ theorem Sym.Describes.mask (describes : a ~ u) (bits mask : Nat) :
       obtain ⟨m, rfl, same⟩ := describes.toIx h
       exact ⟨_, ⟨_, rfl, same.masked mask⟩, fun _ h => ⟨m, rfl, by cases h; rfl⟩⟩
 
-theorem IntOp.symbolic_sound (first : a ~ u) (second : b ~ v) :
+theorem IntOp.symbolic_sound [arith.Exact] (first : a ~ u) (second : b ~ v) :
     (op.symbolic type resultBits a b).2.eval env = true →
       (op.symbolic type resultBits a b).1 ~ op.eval type resultBits u v := by
   unfold symbolic; split
   next m n => cases first; cases second; intro; cases h : op.apply type m n <;> simp [eval, h, Sym.Describes]
+  · cases second; exact fun _ => first.resize
   · intro; dsimp only; split
     · subst resultBits
       exact ⟨u, v, first, second, fun m n hm hn => hm ▸ hn ▸ eval_hasBits rfl (SameBits.read type)⟩
@@ -184,7 +185,7 @@ theorem Comparison.onUnion_sound {comparison : Comparison} {condition} (first : 
     have := IntType.read_nonneg (n := n) signed wide; simp only [eval, onInts, minusOne]; grind
   · cases h
 
-theorem Comparison.symbolic_sound {comparison : Comparison} (first : a ~ u) (second : b ~ v) :
+theorem Comparison.symbolic_sound [arith.Exact] {comparison : Comparison} (first : a ~ u) (second : b ~ v) :
     (comparison.symbolic type a b).2.eval env = true →
       (comparison.symbolic type a b).1.eval arith arrays env ⊑ comparison.eval type u v := by
   unfold symbolic; split
@@ -196,6 +197,6 @@ theorem Comparison.symbolic_sound {comparison : Comparison} (first : a ~ u) (sec
     obtain ⟨n, rfl, readY⟩ := second.exactly hy fitsY
     simp only [Test.eval, some_refines, eval, Option.some.injEq, readX, readY]
     rw [Bool.eq_iff_iff]; cases comparison <;> simp [onInts, toCond]
-  simp [Test.eval]
+  exact fun _ => comparison.onData_sound first second
 
 end Kernlark

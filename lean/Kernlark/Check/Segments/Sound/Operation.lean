@@ -1,5 +1,4 @@
 import Kernlark.Check.Segments.Sound.Integer
-import Kernlark.Logic.Monotone
 
 /-! # Every assignment's rule is right -/
 namespace Kernlark
@@ -20,30 +19,11 @@ theorem Connective.symbolic_sound (op : Connective) {p q : Test} {x y}
   rcases hp : p.eval arith arrays env with _ | _ | _ <;> rcases hq : q.eval arith arrays env with _ | _ | _ <;>
     unfold symbolic <;> split <;> simp_all [Test.eval] <;> rcases y with _ | _ | _ <;> simp_all [apply]
 
-def Value.converted (arith : Arithmetic α) (type : IntType) : Value α → Option α
-  | .bits n => some (arith.ofInt (type.read n))
-  | _ => none
-
-theorem Sym.Describes.convert {a value} (describes : a ~ value) (type) :
-    (a.convert type).eval arith arrays env ⊑ value.converted arith type := by
-  fun_induction Sym.convert type a with
-  | case1 n => cases describes; simp [Term.eval, Value.converted]
-  | case2 p yes no ihYes ihNo => exact Test.select_refines (ihYes ∘ describes.1) (ihNo ∘ describes.2)
-  | case3 a =>
-    cases h : a.toIx type with
-    | none => exact none_refines _
-    | some x =>
-      obtain ⟨n, rfl, same⟩ := describes.toIx h
-      simp only [Option.map_some, Option.getD_some, Term.eval]; split
-      · simp [Value.converted, IntType.read_eq same ‹_›]
-      · simp
-
-theorem Operation.symbolic_sound (exact : ∀ rounding x, arith.round rounding x = x) {symbol : Operand → Sym}
+theorem Operation.symbolic_sound [arith.Exact] {symbol : Operand → Sym}
     {value : Operand → Value α} (describes : ∀ a, symbol a ~ value a) (operation : Operation) :
     (operation.symbolic symbol).2.eval env = true → (operation.symbolic symbol).1 ~ operation.eval arith value := by
   have scalar (a format) := (describes a).toTerm format
-  have unrounded (rounding) : arith.round rounding = id := funext (exact rounding)
-  cases operation with simp only [symbolic, eval, unrounded, Option.map_id_fun, id]
+  cases operation with simp only [symbolic, eval, Value.combine]
   | move a => exact fun _ => describes a
   | integer op type bits a b => exact IntOp.symbolic_sound (describes a) (describes b)
   | compareIntegers comparison negate type a b =>

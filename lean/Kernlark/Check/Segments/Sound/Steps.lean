@@ -68,7 +68,7 @@ theorem Sym.Describes.is {a : Sym} {value : Value α} {truth} (describes : a.Des
 variable (has : scope.Has env) (located : id.env <+: env)
 include has located
 
-theorem runAssignments_sound (exact : ∀ rounding x, arith.round rounding x = x) {count code}
+theorem runAssignments_sound [arith.Exact] {count code}
     (suffix : code = setting.launch.code.drop symbolic.pc) (describes : symbolic.Describes arith arrays env thread)
     (met : Met arith arrays (runAssignments setting scope count code symbolic).2) :
     Leads (setting.world arith) id thread []
@@ -81,11 +81,12 @@ theorem runAssignments_sound (exact : ∀ rounding x, arith.round rounding x = x
       simp only [runAssignments, met_append, met_claim] at met ⊢
       have fetched : setting.launch.code[thread.pc]? = some (.assign register operation) := by
         rw [describes.pc, ← List.head?_drop, ← suffix]; rfl
-      have result := operation.symbolic_sound exact
+      have result := operation.symbolic_sound
         (Operand.symbolic_sound (launch := setting.launch) located describes.registers) (met.1 env has.facts)
       have rest := ih (by rw [SymThread.write, ← List.tail_drop, ← suffix]; rfl) (describes.write register result) met.2
       exact .internal (by simp [Thread.action, Setting.world, fetched]) rest rest
-    | [] | .load .. :: _ | .store .. :: _ | .branch .. :: _ | .wait .. :: _ | .receive .. :: _ =>
+    | [] | .load .. :: _ | .store .. :: _ | .atomic .. :: _ | .branch .. :: _ | .wait .. :: _
+    | .receive .. :: _ =>
       simp [runAssignments] at met
 
 variable (describes : symbolic.Describes arith arrays env thread)
@@ -132,7 +133,7 @@ theorem Address.duties_sound {address : Address} {region cell}
     simp only [Cond.eval_eq, Ix.eval_mod, Ix.eval_mul, Ix.eval_num, whole] at aligned
     exact_mod_cast aligned
 
-theorem runEffect_sound (mark : Mark) (time) (pc : mark.pc = symbolic.pc) 
+theorem runEffect_sound [arith.Exact] (mark : Mark) (time) (pc : mark.pc = symbolic.pc)
     (clock : mark.clock.map (Ix.eval env) = thread.clock.ints) :
     Met arith arrays (runEffect setting scope symbolic mark.effect).2 →
     Leads (setting.world arith) id thread [mark.event arith arrays env time]
@@ -156,6 +157,20 @@ theorem runEffect_sound (mark : Mark) (time) (pc : mark.pc = symbolic.pc)
       (by simp [Thread.action, Setting.world, describes.pc, fetched, resolves]) (is _ _ rfl clock rfl rfl)
       (named.trans ((Operand.symbolic_sound located describes.registers a).toTerm _))
       (after _ ⟨rfl, describes.clock, describes.registers⟩)
+  next op rounding address a fetched =>
+    simp only [met_equation, met_append, met_unless, Bool.and_eq_true, beq_iff_eq]
+    intro ⟨equation, ⟨sameOp, format⟩, met⟩ rest after
+    obtain ⟨span, resolves, is⟩ := Address.duties_sound has located describes met
+    have named := equation env has.length has.facts
+    simp only [Term.eval, ← has.length, Ix.eval_vars_self] at named
+    refine .of_move <| .atomic (after := { thread with pc := symbolic.pc + 1 })
+      (update := (·.combine arith op rounding (a.eval setting.launch id thread.registers)))
+      (by simp [Thread.action, Setting.world, describes.pc, fetched, resolves]) (is _ _ rfl clock rfl rfl)
+      (fun old => ?_) (after _ ⟨rfl, describes.clock, describes.registers⟩)
+    have operand :=
+      named.trans ((Operand.symbolic_sound (launch := setting.launch) located describes.registers a).toTerm _)
+    simp only [Setting.world, Mark.event, Value.combine, ← format, ← sameOp, Value.toScalar_rounded] at operand ⊢
+    exact (Refines.refl _).binary operand op
   next sync offer fetched =>
     simp only [met_append, met_unless, beq_iff_eq]
     rintro ⟨rfl, met⟩ rest after
@@ -180,18 +195,19 @@ theorem runEffect_sound (mark : Mark) (time) (pc : mark.pc = symbolic.pc)
       (Eq.trans same ((Cond.eval_eq ..).1 named)).symm fun value claimed => after _ (describes.write register claimed)
   simp
 
-theorem Mark.execute_sound (mark : Mark) (time) (met : Met arith arrays (mark.execute setting scope symbolic).2) :
+theorem Mark.execute_sound [arith.Exact] (mark : Mark) (time)
+    (met : Met arith arrays (mark.execute setting scope symbolic).2) :
     Leads (setting.world arith) id thread [mark.event arith arrays env time]
       ((mark.execute setting scope symbolic).1.Describes arith arrays env) := by
   simp only [execute, met_append, met_unless, met_claim, beq_iff_eq] at met ⊢
   exact runEffect_sound has located describes mark time met.1.1
     (describes.clock.trans (Cond.sameClock_sound (met.1.2 env has.facts))).symm met.2
 
-theorem Quiet.execute_sound (exact : ∀ rounding x, arith.round rounding x = x) (step : Quiet)
+theorem Quiet.execute_sound [arith.Exact] (step : Quiet)
     (met : Met arith arrays (step.execute setting scope symbolic).2) :
     Leads (setting.world arith) id thread [] ((step.execute setting scope symbolic).1.Describes arith arrays env) := by
   cases step with
-  | run => exact runAssignments_sound has located exact rfl describes met
+  | run => exact runAssignments_sound has located rfl describes met
   | jump => exact runJump_sound has located describes met
   | restate register form =>
     refine .now ⟨describes.pc, describes.clock, fun r => ?_⟩
