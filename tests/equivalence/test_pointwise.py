@@ -29,6 +29,8 @@ a, b = x(v(0)), y(v(0))
 SIGMOID = 1 / (1 + exp(-a))
 ALPHA, SCALE = 1.6732632423543772, 1.0507009873554805
 ROOT = math.sqrt(2 / math.pi)
+SWISH = a * minimum(maximum(a + 3, 0), 6) / 6
+SWISH_BY_CASES = if_less(a, -3, 0, if_less(3, a, a, a * (a + 3) * f32(1 / 6)))
 
 EQUAL = {
     "relu": (maximum(a, 0), if_less(0, a, a, 0)),
@@ -63,11 +65,17 @@ EQUAL = {
         if_less(abs(b - a), 1, (a - b) * (a - b) / 2, abs(b - a) - 0.5),
     ),
     "blend": ((1 - scalar(0.1)) * a + 0.1 * b, f32(0.9) * a + f32(0.1) * b),
+    "relu_of_hardswish": (maximum(SWISH, 0), if_less(a, 0, 0, if_less(3, a, a, a * (a + 3) / 6))),
+    "chain": (SWISH * tanh(log1p(exp(SWISH))), tanh(log(exp(SWISH_BY_CASES) + 1)) * SWISH_BY_CASES),
+    "mish_as_a_fraction": (tanh(log1p(exp(a))), 1 - 2 / ((exp(a) + 1) * (exp(a) + 1) + 1)),
+    "needless_clamp": (minimum(tanh(a * SIGMOID), 1), tanh(a / (1 + exp(-a)))),
+    "three_constants": (a * 0.3 * 0.7 / 9, a * f32(0.3 * 0.7 / 9)),
     "more_defined": (a * a / a, a),
 }
 
 DIFFERENT = {
     "abs_for_relu": (maximum(a, 0), abs(a)),
+    "relu_for_hardswish": (maximum(SWISH, 0), maximum(a, 0)),
     "less_defined": (a, a * a / a),
     "undefined_below_zero": (abs(a), sqrt(a) * sqrt(a)),
     "one_special_value": (a, select(Comparison.EQ, a, -999, 0, a)),

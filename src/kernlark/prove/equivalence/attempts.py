@@ -15,6 +15,7 @@ from kernlark.prove.equivalence.tidy import Tidier
 
 # How far to multiply out the sums of the reference and of the candidate, from the cheapest attempt on.
 _DEPTHS = (
+    (Depth.CENTRED, Depth.NOTHING),
     (Depth.FACTORS, Depth.FACTORS),
     (Depth.MEANS, Depth.FACTORS),
     (Depth.MEANS, Depth.MEANS),

@@ -4,7 +4,7 @@ So a scale may sit inside or outside a sum, softmax may shift by anything, and a
 """
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 from itertools import product
 
@@ -33,10 +33,12 @@ class Depth(IntEnum):
     """How far the body of a sum is multiplied out."""
 
     NOTHING = 0
-    FACTORS = 1
-    MEANS = 2
-    """Also a difference with another reduction, as in `(x - mean) ** 2`."""
-    EVERYTHING = 3
+    CENTRED = 1
+    """Only a difference with another reduction, as in `(x - mean) ** 2`. Whatever `x` is, it stays whole."""
+    FACTORS = 2
+    MEANS = 3
+    """Both of those."""
+    EVERYTHING = 4
 
 
 @dataclass(frozen=True)
@@ -55,11 +57,19 @@ class Linearity:
     upwards: bool
     signs: bool = False
     """A sum of squares becomes its maximum with zero, which keeps its sign known."""
+    _known: dict[tuple[Scope, Term], Rewrite] = field(default_factory=dict, init=False, compare=False)
 
     def __call__(self, scope: Scope, term: Term) -> Rewrite:
         if self.depth == Depth.NOTHING or not has_fold(term):
             return keep(term)
-        rewrite = in_parts(scope, term, self)
+        if (scope, term) not in self._known:
+            # A variance keeps its sign, and so its root is defined, only until it is multiplied out.
+            early = self.depth == Depth.EVERYTHING and isinstance(term, Fold) and has_fold(term.body)
+            rewrite = self._at_top(scope, keep(term)) if early else keep(term)
+            self._known[scope, term] = self._at_top(scope, rewrite.then(in_parts(scope, rewrite.after, self)))
+        return self._known[scope, term]
+
+    def _at_top(self, scope: Scope, rewrite: Rewrite) -> Rewrite:
         if not (isinstance(fold := rewrite.after, Fold) and fold.op == Binary.ADD):
             return rewrite
         coefficients = defaultdict(list)
@@ -130,9 +140,20 @@ class Linearity:
     def _monomials(self, term: Term, index: int) -> list[_Monomial]:
         if self._is_fixed(term, index):
             return [_Monomial(fixed=(term,))]
+        if self.depth == Depth.CENTRED:
+            return self._centred(term, index)
         found = self._multiplied_out(term, index)
         changed = len(found) > 1 or any(monomial.fixed for monomial in found)
         return found if changed and len(found) <= _MOST_MONOMIALS else [_Monomial(varying=(term,))]
+
+    def _centred(self, term: Term, index: int) -> list[_Monomial]:
+        found = []
+        match term:
+            case Apply2(Binary.SUB, a, mean) if self._is_fixed(mean, index) and has_fold(mean):
+                found = [_Monomial(varying=(a,)), _Monomial(fixed=(_MINUS_ONE, mean))]
+            case Apply2(Binary.MUL) | Ite():
+                found = self._multiplied_out(term, index)
+        return found if 1 < len(found) <= _MOST_MONOMIALS else [_Monomial(varying=(term,))]
 
     def _multiplied_out(self, term: Term, index: int) -> list[_Monomial]:
         match term:
@@ -159,6 +180,13 @@ class Linearity:
                     ]
             case Apply1(Unary.EXP, Apply2(Binary.SUB, a, b)) if self._is_fixed(b, index):
                 return [_Monomial((Apply1(Unary.EXP, Apply1(Unary.NEG, b)),), (Apply1(Unary.EXP, a),))]
+            case Apply1(Unary.EXP, a) if self.depth == Depth.EVERYTHING:
+                terms = self._monomials(a, index)
+                shift = [_product(term.fixed) for term in terms if not term.varying]
+                rest = [_product(term.fixed + term.varying) for term in terms if term.varying]
+                if shift and rest:
+                    outer, inner = (Apply1(Unary.EXP, joined(Binary.ADD, side)) for side in (shift, rest))
+                    return [_Monomial((outer,), (inner,))]
             case Ite(condition, yes, no) if no == ZERO:
                 inside = self._monomials(yes, index)
                 return [

@@ -3,7 +3,7 @@
 import struct
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
-from itertools import combinations, combinations_with_replacement, permutations
+from itertools import chain, combinations, combinations_with_replacement, permutations
 from math import inf
 
 from kernlark.lang.index import Num
@@ -17,6 +17,7 @@ Value = Fraction | float
 # A literal with so few significant bits, such as 0.375, is taken to mean itself.
 _ROUND_NUMERATOR = 1 << 10
 _SMALL_DENOMINATOR = 64
+_MOST_CONSTANTS = 12
 
 
 class Literals:
@@ -60,7 +61,9 @@ def choose_readings(reference: Iterable[Term], candidate: Iterable[Term]) -> tup
     for format, bits in _magnitudes(candidate):
         exact = magnitude(format, bits)
         if exact.numerator >= _ROUND_NUMERATOR:
-            meanings = [*_expressions(theirs), exact.limit_denominator(_SMALL_DENOMINATOR)]
+            meanings = chain(
+                _expressions(theirs), [exact.limit_denominator(_SMALL_DENOMINATOR)], _triples(theirs)
+            )
             readings[format, bits] = _first_close(format, bits, meanings)
     # The reference may multiply by a rounded reciprocal where the candidate divides.
     used = {reading.value for reading in readings.values() if reading} | set(ours)
@@ -74,10 +77,10 @@ def _first_close(format: Format, bits: int, meanings: Iterable[Fraction]) -> Rea
     if bits + 2 >= infinity_bits(format):
         return None
     low, high = magnitude(format, max(bits - 2, 0)), magnitude(format, bits + 2)
-    near = [meaning for meaning in meanings if low <= meaning <= high]
-    if not near or near[0] == magnitude(format, bits):
+    near = next((meaning for meaning in meanings if low <= meaning <= high), None)
+    if near is None or near == magnitude(format, bits):
         return None
-    reading = Reading(format, bits, near[0].numerator, near[0].denominator)
+    reading = Reading(format, bits, near.numerator, near.denominator)
     return reading if reading.close else None
 
 
@@ -90,6 +93,13 @@ def _expressions(constants: Sequence[Fraction]) -> Iterator[Fraction]:
     yield from (2 * constant for constant in constants)
     for a, b in combinations([Fraction(1), *constants], 2):
         yield from (a + b, abs(a - b))
+
+
+def _triples(constants: Sequence[Fraction]) -> Iterator[Fraction]:
+    """As two scales and the size of a mean may be folded into one factor."""
+    for a, b, c in combinations_with_replacement(constants[:_MOST_CONSTANTS], 3):
+        for value in (a * b * c, a * b / c, a * c / b, b * c / a):
+            yield from (value, 1 / value)
 
 
 def _magnitudes(terms: Iterable[Term]) -> list[tuple[Format, int]]:

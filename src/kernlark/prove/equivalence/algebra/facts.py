@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import product
+from itertools import combinations, product
 from typing import Any
 
 from kernlark.prove.equivalence.algebra.claims import Relation
@@ -106,6 +106,21 @@ class Theory:
         inequalities = [fact for fact in others if fact.relation != Relation.NONZERO]
         contradiction = contradiction or _eliminate([*inequalities, *_monomial_signs(inequalities)])
         return Theory(tuple(basis), tuple(others), contradiction)
+
+    def by_products(self) -> Fact | None:
+        """A contradiction from products of inequalities, such as `x * (x + 3) <= 0` for x from -3 to 0."""
+        inequalities = [fact for fact in self.others if fact.relation != Relation.NONZERO]
+        monomials = {monomial for fact in inequalities for monomial in fact.poly.monoms()}
+        products = []
+        for a, b in combinations(inequalities, 2):
+            relation = Relation.POSITIVE if a.relation == b.relation == Relation.POSITIVE else Relation.NONNEG
+            source = Product(a.poly.context().constant(1), (a, b))
+            both = _reduced(Fact(a.poly * b.poly, relation, source=source), self.basis)
+            if _is_false(both):
+                return both
+            if not both.poly.is_constant() and all(m in monomials or sum(m) < 2 for m in both.poly.monoms()):
+                products.append(both)
+        return _eliminate([*inequalities, *_monomial_signs(inequalities), *products]) if products else None
 
 
 def _monomial_signs(inequalities: Sequence[Fact]) -> Iterator[Fact]:

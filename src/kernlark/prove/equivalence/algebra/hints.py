@@ -10,6 +10,16 @@ from kernlark.prove.equivalence.algebra.samples import Samples
 _UNINTERPRETED = (Unary.EXP, Unary.LOG, Unary.SQRT, Unary.TANH, Unary.ERF, Unary.SIN, Unary.COS, Unary.LOG2)
 
 
+def _logarithms_in(formula: Formula) -> Iterator[Formula]:
+    """Those that are terms of a sum."""
+    match formula:
+        case Call(Unary.LOG | Unary.LOG1P):
+            yield formula
+        case Operation(Binary.ADD | Binary.SUB, a, b):
+            yield from _logarithms_in(a)
+            yield from _logarithms_in(b)
+
+
 def suggest_hints(table: Sequence[Formula], samples: Samples) -> Iterator[Hint]:
     def arguments(op: Unary) -> list[Formula]:
         return [formula.a for formula in table if isinstance(formula, Call) and formula.op == op]
@@ -18,6 +28,9 @@ def suggest_hints(table: Sequence[Formula], samples: Samples) -> Iterator[Hint]:
     for op in _UNINTERPRETED:
         yield from (Hint("congruent", pair, op) for pair in combinations(arguments(op), 2) if related(*pair))
     exponents, logarithms = arguments(Unary.EXP), arguments(Unary.LOG)
+    # `tanh (log a)` and `exp (x - log a)` both come down to `exp (log a)`.
+    inner = [part for a in exponents for part in _logarithms_in(a) if part not in exponents]
+    exponents += dict.fromkeys(inner)
     # `exp (x - m) / exp (-m)` and `exp (x - n) / exp (-n)` meet at `exp x`.
     differences: list[Formula] = [Operation(Binary.SUB, a, b) for a, b in permutations(exponents, 2)]
     for a, b in combinations(differences, 2):

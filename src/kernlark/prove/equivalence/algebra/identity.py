@@ -37,6 +37,10 @@ class Sign(Symbol):
     NONNEG = "nonneg"
     POSITIVE = "positive"
 
+    @property
+    def relation(self) -> Relation | None:
+        return None if self == Sign.ANY else Relation(self.value)
+
 
 class Identity(Node, lean="Identity.mk"):
     """Wherever `left` is defined, `right` has the same value. There is one sign for each atom."""
@@ -48,8 +52,8 @@ class Identity(Node, lean="Identity.mk"):
 
 def prove_identity(identity: Identity, deadline: Deadline) -> tuple[object, ...] | None:
     """The table, the hints and the refutation, or None if the identity is false or no proof is found."""
-    left, right = _by_value(identity.left), _by_value(identity.right)
-    relations = [None if sign == Sign.ANY else Relation(sign.value) for sign in identity.signs]
+    left, right = by_value(identity.left), by_value(identity.right)
+    relations = [sign.relation for sign in identity.signs]
     samples = Samples(relations, (left, right))
     if not samples.refines(left, right):
         return None
@@ -68,11 +72,11 @@ def prove_identity(identity: Identity, deadline: Deadline) -> tuple[object, ...]
     return tuple(table), tuple(stated), refutation(proof, claims)
 
 
-def _by_value(formula: Formula) -> Formula:
+def by_value(formula: Formula) -> Formula:
     """Forgets how each constant was written, as the checker's comparison of formulas does."""
     if isinstance(formula, Constant):
         return Constant(Format.F64, 0, formula.negative, formula.numerator, formula.denominator)
     children: list[Any] = [
-        _by_value(child) if isinstance(child, Formula) else child for child in formula.children()
+        by_value(child) if isinstance(child, Formula) else child for child in formula.children()
     ]
     return type(formula)(*children)

@@ -124,15 +124,18 @@ class Refuter:
             return None
         theory = theory.assuming(facts) if facts else theory
         if theory.contradiction:
-            roots = [fact for fact in ancestry(theory.contradiction, {}) if not fact.terms]
-            return Proof(theory.contradiction, (), frozenset(fact.source or fact for fact in roots))
+            return _closed(theory.contradiction)
         for claim in open_claims:
             if claim.implication and (premise := self.refute([claim.p], theory, None)):
                 return self._split(claim, theory, open_claims, premise)
         for claim in open_claims:
             if not claim.implication:
                 return self._split(claim, theory, open_claims, None)
-        return self._by_signs(theory, open_claims) if thorough else None
+        if not thorough:
+            return None
+        if contradiction := theory.by_products():
+            return _closed(contradiction)
+        return self._by_signs(theory, open_claims)
 
     def _split(
         self, claim: Either, theory: Theory, open_claims: Sequence[Either], first: Proof | None
@@ -157,13 +160,23 @@ class Refuter:
                     Fact(poly, Relation.ZERO),
                     Fact(-poly, Relation.POSITIVE),
                 )
-                above = self._continue(theory, signs[:1], (), False)
-                if above and (below := self._continue(theory, signs[2:], (), False)):
+                above = _at_once(theory.assuming(signs[:1]))
+                if above and (below := _at_once(theory.assuming(signs[2:]))):
                     zero = self._continue(theory, signs[1:2], open_claims, True)
                     if zero is None:
                         return None
                     return Proof(signs, (above, zero, below), above.needs | zero.needs | below.needs)
         return None
+
+
+def _closed(contradiction: Fact) -> Proof:
+    roots = [fact for fact in ancestry(contradiction, {}) if not fact.terms]
+    return Proof(contradiction, (), frozenset(fact.source or fact for fact in roots))
+
+
+def _at_once(theory: Theory) -> Proof | None:
+    contradiction = theory.contradiction or theory.by_products()
+    return contradiction and _closed(contradiction)
 
 
 def denominator(poly: Polynomial) -> int:

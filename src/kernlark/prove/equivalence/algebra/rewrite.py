@@ -1,18 +1,23 @@
 """Rewrites one pointwise term to another over the same reads and reductions."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from fractions import Fraction
+from functools import cache
+from itertools import count
 
 from kernlark.lang.syntax import Node
 from kernlark.lang.term import Apply1, Apply2, Binary, Literal, Select, Term
 from kernlark.prove.equivalence import laws
 from kernlark.prove.equivalence.algebra.claims import Atom, Call, Constant, Formula, Operation, Selection
-from kernlark.prove.equivalence.algebra.identity import Identity, Sign, prove_identity
+from kernlark.prove.equivalence.algebra.identity import Identity, Sign, by_value, prove_identity
+from kernlark.prove.equivalence.algebra.samples import Samples
 from kernlark.prove.equivalence.derivation import MismatchError, Rewrite, congruence, keep
 from kernlark.prove.equivalence.setting import Setting
 from kernlark.prove.equivalence.terms import UNITS, parts, subterms, with_parts
 from kernlark.prove.equivalence.traits import Traits
+
+_MOST_LAYERS = 4
 
 
 class UseIdentity(Node):
@@ -35,25 +40,83 @@ class Algebra:
     def __init__(self, setting: Setting) -> None:
         self._setting = setting
         self._certificates: dict[Identity, tuple[object, ...] | None] = {}
+        self._rewritten = cache(self._rewrite)
 
     def __call__(self, left: Term, right: Term) -> Rewrite:
         """Rewrites `left` upwards to `right`, with identities for only the parts that differ."""
+        if rewrite := self._rewritten(left, right):
+            return rewrite
+        raise FormulaError(left, right)
+
+    def _rewrite(self, left: Term, right: Term) -> Rewrite | None:
+        if rewrite := self._by_parts(left, right):
+            return rewrite
+        atoms: list[Term] = []
+        formula = cache(lambda term: by_value(self._formula(term, set(), atoms)))
+        sides = formula(left), formula(right)
+        samples = Samples([_sign(self._setting.traits(atom)).relation for atom in atoms], sides)
+        if not samples.refines(*sides):
+            return None
+        swept = self._swept(left, right, lambda a, b: samples.agree(formula(a), formula(b)))
+        if rewrite := self._by_layers(left, swept.before):
+            return rewrite.then(swept)
+        return None if swept.before == right else self._by_layers(left, right)
+
+    def _by_parts(self, left: Term, right: Term) -> Rewrite | None:
         if left == right:
             return keep(left)
-        if _is_operation(left) and type(left) is type(right) and with_parts(left, parts(right)) == right:
+        alike = isinstance(left, Apply1 | Apply2 | Select) and type(left) is type(right)
+        if alike and with_parts(left, parts(right)) == right:
             if isinstance(left, Apply2) and left.op in UNITS and parts(right) == (left.b, left.a):
                 return laws.regroup(left.op, left, right)
             with suppress(MismatchError):
                 return congruence(left, list(map(self, parts(left), parts(right))))
-        # One atom for each shared subterm keeps an identity small.
-        shared = set(subterms(left, _is_operation)) & set(subterms(right, _is_operation))
-        if rewrite := self._by_identity(left, right, shared) or self._by_identity(left, right, set()):
-            return rewrite
-        raise FormulaError(left, right)
+        return None
 
-    def _by_identity(self, left: Term, right: Term, opaque: set[Term]) -> Rewrite | None:
-        atoms: list[Term] = []
-        formulas = [self._formula(side, opaque, atoms) for side in (left, right)]
+    def _swept(self, left: Term, right: Term, agree: Callable[[Term, Term], bool]) -> Rewrite:
+        """An upward rewrite to `right`, from a term that has the left's parts for those of equal value.
+
+        So each activation of a chain is proved alone, and its cases do not multiply with the others'.
+        """
+        known = sorted(
+            subterms(left, _is_operation), key=lambda term: len(list(subterms(term, _is_operation)))
+        )
+
+        @cache
+        def inside(term: Term) -> Rewrite:
+            rewrites = list(map(replaced, parts(term)))
+            return congruence(with_parts(term, [rewrite.before for rewrite in rewrites]), rewrites)
+
+        @cache
+        def replaced(term: Term) -> Rewrite:
+            if term in known or not _is_operation(term):
+                return keep(term)
+            below = inside(term)
+            twin = next((twin for twin in known if agree(twin, term)), None)
+            if twin and below.before not in known and (rewrite := self._by_layers(twin, below.before)):
+                return rewrite.then(below)
+            return below
+
+        return inside(right) if _is_operation(right) else keep(right)
+
+    def _by_layers(self, left: Term, right: Term) -> Rewrite | None:
+        """One atom for each shared subterm keeps an identity small. They are opened only as far as needed."""
+        if left == right:
+            return keep(left)
+        opaque = set(subterms(left, _is_operation)) & set(subterms(right, _is_operation))
+        for layer in count(1):
+            atoms: list[Term] = []
+            formulas = [self._formula(side, opaque, atoms) for side in (left, right)]
+            if rewrite := self._by_identity(left, right, formulas, atoms):
+                return rewrite
+            if not any(map(_is_operation, atoms)):
+                break
+            opaque = opaque.difference(atoms) if layer < _MOST_LAYERS else set()
+        return None
+
+    def _by_identity(
+        self, left: Term, right: Term, formulas: list[Formula], atoms: list[Term]
+    ) -> Rewrite | None:
         traits = list(map(self._setting.traits, atoms))
         if not all(
             known.finite and (known.defined or _needs(formulas[0], k)) for k, known in enumerate(traits)

@@ -111,6 +111,10 @@ class Samples:
         pairs = [(a, b) for a, b in zip(self(left), self(right), strict=True) if a is not None]
         return bool(pairs) and all(_close(a, b) for a, b in pairs)
 
+    def agree(self, left: Formula, right: Formula) -> bool:
+        """Defined at the same samples, with the same values."""
+        return all(a is b or _close(a, b) for a, b in zip(self(left), self(right), strict=True))
+
     def often_equal(self, left: Formula, right: Formula) -> bool:
         """Equal on a whole region, not only at special points."""
         pairs = zip(self(left)[: _SAMPLES // 2], self(right), strict=False)
