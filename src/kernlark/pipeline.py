@@ -51,8 +51,10 @@ def prove(subject: Subject, run: Recorder, suggest: bool = False) -> Certificate
         install_replay()
     proof = decide(subject.translation, run.deadline, run.start)
     if isinstance(proof, Refutation):
-        traces = (subject.reference, subject.candidate)
-        error = refuted(proof, subject.translation, _runnable(subject.request), traces)
+        options, traces = subject.request.options, (subject.reference, subject.candidate)
+        projections = projections_of(options, subject.plain, *traces)
+        sources = _runnable(subject.request)
+        error = refuted(proof, subject.translation, sources, traces, projections, options.mode)
         if suggest and error.finding.kind == "wrong_output":
             error.remedy = partial(_remedy, subject, proof, run)
         raise error
@@ -160,8 +162,7 @@ def _stated(subject: Subject, starts: Sequence[Start]) -> Translation:
 
 
 def _certified(subject: Subject, proof: "Proof", run: Recorder) -> Certificate:
-    starts = getattr(proof, "starts", ())
-    request, translation = subject.request, _stated(subject, starts)
+    request, translation = subject.request, _stated(subject, proof.starts)
     certificate = Certificate(
         problem=request.problem,
         solution=request.solution,
@@ -172,7 +173,7 @@ def _certified(subject: Subject, proof: "Proof", run: Recorder) -> Certificate:
         statement=statement_text(translation, proof.readings),
         proof=proof.text,
         tools=tool_versions(),
-        starts=tuple(starts),
+        starts=tuple(proof.starts),
         options=request.options,
         inputs=request.inputs,
     )

@@ -59,6 +59,9 @@ class Projection:
         kept = {Structure.UPPER: Le(row, column), Structure.LOWER: Le(column, row)}.get(last, Eq(row, column))
         return where([kept], self._at(cell, earlier), 0)
 
+    def clamped(self, value: float) -> float:
+        return min(max(value, self.low), self.high)
+
     def read(self, cell: Ix) -> Scalar:
         return Scalar(Read(self.buffer, (cell,)))
 

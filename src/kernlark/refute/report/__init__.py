@@ -1,7 +1,10 @@
 """A witness in the user's terms: tensors, indices and source lines, and a script that shows it."""
 
+from collections.abc import Sequence
+
 from kernlark.capture import Source, Trace
 from kernlark.lang.task import Translation
+from kernlark.options.projections import Projection
 from kernlark.refute.findings import Difference, Refutation
 from kernlark.refute.report.doubts import require_same_parameters
 from kernlark.refute.report.faults import describe_fault
@@ -16,12 +19,17 @@ def refuted(
     translation: Translation,
     sources: tuple[Source, Source],
     traces: tuple[Trace, Trace],
+    projections: Sequence[Projection] = (),
+    mode: str = "train",
 ) -> RefutedError:
-    """The sources and the traces are the problem's and then the solution's."""
-    names = Names(translation, *traces, sources[1].text)
+    """The sources and the traces are the problem's and then the solution's.
+
+    The witness's inputs are those from before the `projections`, with which both models begin.
+    """
+    names = Names(translation, *traces, sources[1].text, projections)
     if isinstance(refutation.finding, Difference):
         require_same_parameters(*traces)
         finding = describe_difference(refutation, refutation.finding, names)
     else:
         finding = describe_fault(refutation, refutation.finding, names)
-    return RefutedError(finding, repro_text(refutation, finding, names, sources))
+    return RefutedError(finding, repro_text(refutation, finding, names, sources, mode))

@@ -8,6 +8,7 @@ from kernlark.capture.trace import Trace, View
 from kernlark.errors import Location
 from kernlark.lang.ptx import WARP_SIZE, Dim3, Launch, Region, Space
 from kernlark.lang.task import LaunchStep, Translation
+from kernlark.options.projections import Projection
 from kernlark.prove.index import evaluate
 from kernlark.refute.findings import Event
 from kernlark.refute.requests import ThreadId
@@ -17,7 +18,15 @@ from kernlark.translate.host.storages import memory_order, views_in
 
 
 class Names:
-    def __init__(self, translation: Translation, reference: Trace, candidate: Trace, source: str) -> None:
+    def __init__(
+        self,
+        translation: Translation,
+        reference: Trace,
+        candidate: Trace,
+        source: str,
+        projections: Sequence[Projection] = (),
+    ) -> None:
+        self.projections = {projection.buffer: projection for projection in projections}
         self.translation = translation
         self.task = translation.task
         self.reference, self.candidate = reference, candidate

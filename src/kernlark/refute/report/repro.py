@@ -1,10 +1,12 @@
 """Writes `repro.py`: the script in `repro_template.py`, with the witness and both sources in it."""
 
+import math
 import pprint
 from collections.abc import Iterator
 from pathlib import Path
 
 from kernlark.capture import Source, Trace
+from kernlark.options.projections import Projection
 from kernlark.refute.findings import Difference, Refutation
 from kernlark.refute.report.names import Names
 from kernlark.report.result import Finding
@@ -18,7 +20,9 @@ _SANITIZER_TOOLS = {
 }
 
 
-def repro_text(refutation: Refutation, finding: Finding, names: Names, sources: tuple[Source, Source]) -> str:
+def repro_text(
+    refutation: Refutation, finding: Finding, names: Names, sources: tuple[Source, Source], mode: str
+) -> str:
     patterns = [
         {
             "seed": pattern.seed,
@@ -33,6 +37,8 @@ def repro_text(refutation: Refutation, finding: Finding, names: Names, sources: 
     witness = {
         "headline": finding.message.partition("\n")[0],
         "patterns": patterns,
+        "premises": {buffer: _premise(projection) for buffer, projection in names.projections.items()},
+        "mode": mode,
         "tensors": {
             "Model": dict(_tensors(names.reference, names.matching.reference)),
             "ModelNew": dict(_tensors(names.candidate, names.matching.candidate)),
@@ -43,6 +49,14 @@ def repro_text(refutation: Refutation, finding: Finding, names: Names, sources: 
     }
     data = pprint.pformat(witness, width=110, sort_dicts=False)
     return _TEMPLATE.read_text(encoding="utf-8").replace(_BLANK, _BLANK.replace("{}", data))
+
+
+def _premise(projection: Projection) -> dict[str, object]:
+    return {
+        "bounds": [bound if math.isfinite(bound) else None for bound in (projection.low, projection.high)],
+        "structures": [structure.value for structure in projection.structures],
+        "layout": (projection.view.shape, projection.view.strides),
+    }
 
 
 def _tensors(trace: Trace, buffers: dict[int, int]) -> Iterator[tuple[object, int]]:

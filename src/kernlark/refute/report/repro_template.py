@@ -43,6 +43,20 @@ def fill(tensor: torch.Tensor, pattern: dict[str, Any]) -> torch.Tensor:
     return flat
 
 
+def project(flat: torch.Tensor, premise: dict[str, Any]) -> None:
+    """Makes a filled storage satisfy what was assumed of it."""
+    if premise["bounds"] != [None, None]:
+        flat.clamp_(*premise["bounds"])
+    for structure in premise["structures"]:
+        matrices = flat.as_strided(*premise["layout"])
+        if structure != "lower-triangular":
+            matrices.triu_()
+        if structure in ("lower-triangular", "diagonal"):
+            matrices.tril_()
+        if structure == "symmetric":
+            matrices += matrices.triu(1).mT
+
+
 def seed() -> None:
     random.seed(0)
     torch.manual_seed(0)
@@ -61,6 +75,8 @@ def run(name: str, model_class: Any, problem: dict[str, Any], device: str) -> li
     arguments = tree_map_only(torch.Tensor, lambda tensor: tensor.to(device), problem["get_inputs"]())
     seed()
     model = model_class(*problem["get_init_inputs"]()).to(device)
+    if WITNESS["mode"] == "eval":
+        model.eval()
     tensors = {
         **dict(enumerate(filter(torch.is_tensor, tree_leaves(arguments)))),
         **dict(model.named_parameters()),
@@ -70,6 +86,8 @@ def run(name: str, model_class: Any, problem: dict[str, Any], device: str) -> li
         number: fill(tensors[key].detach(), WITNESS["patterns"][number])
         for key, number in WITNESS["tensors"][name].items()
     }
+    for number in filled.keys() & WITNESS["premises"].keys():
+        project(filled[number], WITNESS["premises"][number])
     outputs = list(filter(torch.is_tensor, tree_leaves(model(*arguments))))
     if "output" in WITNESS:
         outputs = [outputs[WITNESS["output"]][WITNESS["index"]]]

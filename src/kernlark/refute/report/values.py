@@ -1,7 +1,7 @@
 """Reports of a cell that ends with a wrong value."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from kernlark.capture.trace import OperatorCall, Trace
 from kernlark.lang.term import Format, Read
@@ -44,7 +44,7 @@ def describe_difference(refutation: Refutation, found: Difference, names: Names)
         explanation.append(
             "It comes from x / 0, inf - inf or the like, from unwritten memory, or from an exited lane."
         )
-    if _structured_inputs(names.reference):
+    if _structured_inputs(names.reference) and not names.projections:
         explanation.append("get_inputs() may never draw such values, but the claim covers all finite ones.")
     witness: dict[str, object] = {
         "cell": cell,
@@ -91,15 +91,21 @@ def _lines(found: Difference, names: Names) -> tuple[SourceLine, ...]:
 
 def _inputs(refutation: Refutation, names: Names) -> Iterator[str]:
     for buffer, pattern in enumerate(refutation.inputs):
-        cells = [f"{names.cell(buffer, o.cell)} is {o.value:.9g}" for o in pattern.overrides]
-        name = names.translation.buffers[buffer].name
-        yield ", ".join([*cells, f"{'the rest of ' if cells else ''}{name} is {_spread(pattern)}"])
+        name, projection = names.translation.buffers[buffer].name, names.projections.get(buffer)
+        if projection and projection.low == projection.high:
+            yield f"{name} is {projection.low:.9g}"
+            continue
+        clamped = projection.clamped if projection else float
+        cells = [f"{names.cell(buffer, o.cell)} is {clamped(o.value):.9g}" for o in pattern.overrides]
+        rest = f"{'the rest of ' if cells else ''}{name} is {_spread(pattern, clamped)}"
+        shaped = [f"then made {structure}" for structure in (projection.structures if projection else ())]
+        yield ", ".join([*cells, rest, *shaped])
 
 
-def _spread(pattern: Pattern) -> str:
+def _spread(pattern: Pattern, clamped: Callable[[float], float]) -> str:
+    lowest, highest = clamped(pattern.low), clamped(pattern.low + pattern.step * (pattern.levels - 1))
     if pattern.levels == 1:
-        return f"{pattern.low:g}"
-    highest = pattern.low + pattern.step * (pattern.levels - 1)
-    specials = " or ".join(f"{value:.9g}" for value in pattern.specials)
+        return f"{lowest:g}"
+    specials = " or ".join(f"{clamped(value):.9g}" for value in pattern.specials)
     among = f", with {specials} in a quarter of the cells" if specials else ""
-    return f"random from {pattern.low:.3g} to {highest:.3g}{among}"
+    return f"random from {lowest:.3g} to {highest:.3g}{among}"
