@@ -73,7 +73,7 @@ def contents(tensor):
 
 @dataclass
 class Run:
-    """`before` and `after` hold the storages of the float inputs, parameters and buffers."""
+    """`before` and `after` hold the storages of the inputs, and of the float parameters and buffers."""
 
     trace: Trace
     outputs: tuple
@@ -93,7 +93,7 @@ def run(construct, get_inputs):
         given = [
             tensor
             for tensor in (*inputs, *model.parameters(), *model.buffers())
-            if tensor.is_floating_point()
+            if tensor.is_floating_point() or any(tensor is given for given in inputs)
         ]
         before = [contents(tensor) for tensor in given]
         named_inputs = recorder.named((f"input{k}", tensor) for k, tensor in enumerate(inputs))

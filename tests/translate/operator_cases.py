@@ -174,3 +174,40 @@ case(
     lambda x: (F.avg_pool2d(x, (2, 3), divisor_override=5), F.max_pool2d(x[0], (3, 2))),
     IMAGE,
 )
+
+case("tan", lambda x, y: (x.tan(), torch.logaddexp(x, y)), M, M)
+case("moments together", lambda x: (*torch.var_mean(x, 1), *torch.std_mean(x, (0, 2), keepdim=True)), CUBE)
+case("roll", lambda x: (x.roll(5), x.roll((1, -6), (0, -1))), CUBE)
+case("unfold", lambda x: (F.unfold(x, (2, 3), (1, 2), (1, 0), (2, 1)), F.unfold(x[0], 2)), IMAGE)
+for shape in (CUBE, IMAGE, VOLUME):
+    case(f"mirror pad {shape}", lambda x: F.pad(x, (1, 1, 0, 2, 2, 0)[: 2 * x.dim() - 4], "reflect"), shape)
+
+# Clamping makes ties.
+for name in ("argmax", "argmin"):
+    settings = [(None, False), (None, True), (0, False), (1, True), (-1, False)]
+    case(name, *each([lambda x, n=name, s=s: getattr(x.clamp(-0.2, 0.2), n)(*s) for s in settings], CUBE))
+case("index of one", lambda x: (x[:, :1].argmax(1), x[0, 0].argmin()), M)
+case("indices of extrema", lambda x: (*x.relu().min(1), x.max(-1, keepdim=True)[1].int().double()), CUBE)
+case("arange", lambda x: (torch.arange(4) * x, torch.arange(2, 5), torch.arange(7, -3, -4)), M)
+case("real arange", lambda x: torch.arange(0.5, 2, 0.25, **F64), M)
+case("integer arithmetic", lambda x: ((x.argmax(1) - 2).abs() * -x.argmin(1) + 1, (x > 0).sum(1)), M)
+case("truth", lambda x: (x.relu().bool(), (x > 0) ^ (x > 1), (x > 0).logical_xor(x.relu())), M)
+case("any and all", lambda x: (x.relu().any(1), (x > 9).any(), x.relu().all(0, True), x.all()), M)
+case("gather", lambda x, y: (x.gather(-1, y.argmax(2)[:1]), x.gather(0, y.argmax(0))), M, CUBE)
+case(
+    "index select",
+    lambda x: (x.index_select(1, x[0].argmax(0)), x.index_select(-1, x[0, 0].argmin())),
+    (1, 2, 3),
+)
+case("embedding", lambda x, y: F.embedding(y.argmax(1), x), M, CUBE)
+case("subscripts", lambda x: (x[:, torch.arange(3), x.argmax(2)], x[x.argmin(0)]), CUBE)
+for shape in ((3,), M, CUBE):
+    losses = [
+        lambda x, w, r=r, i=i, weighted=weighted: F.cross_entropy(
+            x, (x * x).argmin(min(x.dim() - 1, 1)), w if weighted else None, ignore_index=i, reduction=r
+        )
+        for r in ("none", "mean", "sum")
+        for i, weighted in ((-100, False), (-100, True), (0, len(shape) == 2))
+        if i < 0 or len(shape) > 1
+    ]
+    case(f"cross entropy {shape}", *each(losses, shape, shape[-1:] if len(shape) < 3 else shape[1:2]))

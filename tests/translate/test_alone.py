@@ -31,6 +31,8 @@ def task_for(function):
     [
         (lambda x: x.sort().indices, 12, 8),
         (lambda x: x.argmax(0).int(), 4, 4),
+        (lambda x: x > 0, 12, 1),
+        (lambda x: x.to(torch.int8), 12, 1),
         (lambda x: torch.empty(5).normal_(), 5, 4),
         (lambda x: torch.ones(2, dtype=torch.int16), 2, 2),
     ],
@@ -53,8 +55,7 @@ def test_allocations_and_views_initialise_nothing():
         lambda x: torch.empty_permuted((2, 3), (1, 0)),
         lambda x: torch.empty(4).index_fill_(0, torch.tensor([1]), 0),
         lambda x: torch.empty(4).view(torch.int32),
-        lambda x: x > 0,
-        lambda x: x.to(torch.int8),
+        lambda x: x.to(torch.complex64),
     ],
 )
 def test_what_may_leave_cells_uninitialised_or_has_no_width_is_refused(function):

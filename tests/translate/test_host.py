@@ -110,9 +110,8 @@ def test_inputs_must_be_alike():
     ("function", "cause"),
     [
         (lambda x: x.sort()[0], "aten.sort"),
-        (lambda x: x.max(1)[1].double(), "only the first result"),
-        (lambda x: x.long().double(), "int64"),
-        (lambda x: x.bool().double(), "bool result"),
+        (lambda x: torch.max_pool1d_with_indices(x, 2)[1].double(), "only the first result"),
+        (lambda x: x.long().double(), "with loss"),
         (lambda x: ((x > 0) + (x < 1)).double(), "bool result"),
         (lambda x: x.view(torch.float32) + 1, "aten.view.dtype"),
         (lambda x: x.div(2, rounding_mode="floor"), "rounds to an integer"),
@@ -256,11 +255,7 @@ def test_a_block_must_fit_in_the_register_file(threads, most):
         translate(base, launching(*arguments, block=(threads, 1, 1), registers=most + 1))
 
 
-def test_kernel_is_given_only_float_tensors_on_the_device():
-    base = trace(lambda x: (x > 0, x)[1])
-    with pytest.raises(UnsupportedError, match="dtype bool"):
-        translate(base, launching(base, pointer(1), pointer(0)))
-
+def test_kernel_is_given_only_tensors_on_the_device():
     base = trace(torch.exp)
     (x,) = base.inputs
     on_host = dataclasses.replace(x, view=dataclasses.replace(x.view, on_device=False))

@@ -13,6 +13,16 @@ PREMISES = (
 )
 
 
+def premises(candidate: Candidate) -> tuple[str, ...]:
+    inputs = zip(candidate.buffers[: candidate.input_count], candidate.buffer_notes, strict=False)
+    bounds = (
+        f"{notes.name} holds integers from {b.least} to {b.least + b.spread}, as get_inputs draws it"
+        for b, notes in inputs
+        if b.format.is_integer
+    )
+    return (*PREMISES, *bounds)
+
+
 def machine_departures(candidate: Candidate) -> list[str]:
     code = [
         step for launch in candidate.steps if isinstance(launch, LaunchStep) for step in launch.launch.code

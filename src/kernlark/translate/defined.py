@@ -15,6 +15,7 @@ from kernlark.lang.task import Result, Translation
 from kernlark.lang.term import Read
 from kernlark.translate.host.constructor import written
 from kernlark.translate.host.matching import given_tensors
+from kernlark.translate.host.origins import drawn_span
 from kernlark.translate.host.program import CELL
 from kernlark.translate.host.reference import Reference
 from kernlark.translate.operators import OPERATORS, Call, Operator
@@ -89,6 +90,9 @@ class _OwnInputs(Reference):
     def reader(self, sampler: Sampler) -> Callable[[int, Cells], Values]:
         def read(buffer: int, cells: Cells) -> Values:
             tensor = self._given[buffer]
+            if span := drawn_span(tensor.view, self.trace):
+                fractions = _noise(_UNIFORM, cells - (buffer + 1) * _STRETCH)
+                return np.asarray(span[0] + np.floor(fractions * (span[1] - span[0] + 1)))
             if tensor.view.storage not in self.arrays:
                 return _noise(_UNIFORM, cells - (buffer + 1) * _STRETCH)
             term = Read(self.arrays[tensor.view.storage], (CELL,))

@@ -2,7 +2,7 @@
 
 from kernlark.capture.trace import Trace
 from kernlark.lang.task import Task, Translation
-from kernlark.translate.assumptions import PREMISES, departures, machine_departures
+from kernlark.translate.assumptions import departures, machine_departures, premises
 from kernlark.translate.host.alone import Alone
 from kernlark.translate.host.candidate import translate_candidate
 from kernlark.translate.host.matching import match
@@ -31,7 +31,7 @@ def translate(reference: Trace, candidate: Trace, specification: Reference | Non
         steps=tuple(program.notes),
         reference=tuple(specification.notes),
         results=tuple(notes for _, notes in results),
-        premises=PREMISES,
+        premises=premises(program),
         departures=departures(specification, program, matching),
     )
 
@@ -46,6 +46,6 @@ def translate_alone(candidate: Trace) -> Translation:
         steps=tuple(program.notes),
         reference=(),
         results=(),
-        premises=(*PREMISES, "PyTorch's own operators do not fault, and write all of their results"),
+        premises=(*premises(program), "PyTorch's own operators do not fault, and write all of their results"),
         departures=(*candidate.departures, *machine_departures(program)),
     )

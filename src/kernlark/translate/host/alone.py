@@ -10,12 +10,12 @@ from kernlark.translate.host.candidate import Candidate
 from kernlark.translate.host.constructor import mentioned
 from kernlark.translate.host.matching import Matching
 from kernlark.translate.host.program import Write
-from kernlark.translate.host.storages import FORMATS, argument_views, views_in
+from kernlark.translate.host.storages import argument_views, views_in
 from kernlark.translate.operators import ALLOCATIONS, OPERATORS, VIEWS, plain_name
 from kernlark.translate.operators.tensors import constant
 
 # A buffer of undefined values needs only the right width.
-_SAME_WIDTH = {f"{kind}{bits}": f"float{bits}" for kind in ("int", "uint") for bits in (16, 32, 64)}
+_SAME_WIDTH = {"int8": "uint8", "int16": "float16", "uint16": "float16", "uint32": "int32", "uint64": "int64"}
 # In place, these write all of their result.
 _WRITE_ALL = {*OPERATORS, "uniform", "normal", "random", "random.from", "random.to", "bernoulli.float"}
 
@@ -79,13 +79,11 @@ class Alone(Candidate):
 
     def _learn(self, view: View) -> None:
         super()._learn(view)
-        self.known[view.storage] = _as_floats(self.known[view.storage])
+        self.known[view.storage] = _with_format(self.known[view.storage])
 
     def _forget(self, view: View, notes: StepNotes) -> None:
-        if _as_floats(view).dtype not in FORMATS:
-            raise UnsupportedError(f"CUDA code that uses a tensor of dtype {view.dtype} is not supported")
-        self.write(_as_floats(view), constant(0), notes)
+        self.write(_with_format(view), constant(0), notes)
 
 
-def _as_floats(view: View) -> View:
+def _with_format(view: View) -> View:
     return replace(view, dtype=_SAME_WIDTH.get(view.dtype, view.dtype))

@@ -8,20 +8,23 @@ from kernlark.errors import UnsupportedError
 from kernlark.lang.index import ALWAYS, conjunction
 from kernlark.lang.ptx import PointerArgument
 from kernlark.lang.task import Buffer, Compute, LaunchStep, Step, StepNotes, TensorNotes
-from kernlark.lang.term import Format, Term
+from kernlark.lang.term import Format, Term, Unary
 from kernlark.translate.errors import InvalidLaunchError
 from kernlark.translate.host.constructor import events_behind, mentioned, needed_events
+from kernlark.translate.host.integers import RANGES
 from kernlark.translate.host.launch import bind
 from kernlark.translate.host.library import call_library
 from kernlark.translate.host.matching import Matching
+from kernlark.translate.host.origins import drawn_span
 from kernlark.translate.host.program import Program, Write
-from kernlark.translate.host.storages import FORMATS, raw_storages, views_in, whole
+from kernlark.translate.host.storages import ALL_FORMATS, raw_storages, views_in, whole
 from kernlark.translate.operators import is_random
-from kernlark.translate.operators.tensors import Shape
+from kernlark.translate.operators.scalars import function
+from kernlark.translate.operators.tensors import Shape, Tensor, elementwise
 from kernlark.translate.ptx import Kernel, translate_kernel
 
-# No kernel sees a bool or a scratch buffer, so its format is only a label.
-_HIDDEN_FORMAT = Format.F32
+# No kernel sees a scratch buffer, so its format is only a label.
+_SCRATCH_FORMAT = Format.F32
 
 
 class Candidate(Program):
@@ -29,6 +32,7 @@ class Candidate(Program):
 
     def __init__(self, trace: Trace, matching: Matching, reference: Trace) -> None:
         super().__init__(trace, matching.candidate)
+        self.input_count = len(matching.given)
         self.buffers: list[Buffer] = []
         self.buffer_notes: list[TensorNotes] = []
         self.steps: list[Step] = []
@@ -45,8 +49,14 @@ class Candidate(Program):
             self.known[storage] = View(storage, "float32", 0, (cells,), (1,), True)
             if odd_bytes:
                 self.refusals[storage] = "cudaMalloc is supported only for a multiple of 4 bytes"
+        self.spans = {}
         for tensor in matching.given:
-            self._add_buffer(whole(tensor.view, reference), TensorNotes(tensor.name, tensor.view.shape))
+            buffer = self._add_buffer(
+                whole(tensor.view, reference), TensorNotes(tensor.name, tensor.view.shape)
+            )
+            if span := drawn_span(tensor.view, reference):
+                self.spans[buffer], plain = span, self.buffers[buffer]
+                self.buffers[buffer] = Buffer(plain.format, plain.cells, span[0], span[1] - span[0])
 
     def array(self, storage: int) -> int:
         if storage not in self.arrays:
@@ -60,10 +70,14 @@ class Candidate(Program):
 
     def scratch(self, shape: Shape, term: Term, notes: StepNotes) -> int:
         buffer = len(self.buffers)
-        self.buffers.append(Buffer(_HIDDEN_FORMAT, prod(shape)))
+        self.buffers.append(Buffer(_SCRATCH_FORMAT, prod(shape)))
         self.buffer_notes.append(TensorNotes(notes.name, shape))
         self._add_step(Compute(buffer, ALWAYS, term), notes, {buffer})
         return buffer
+
+    def truncate(self, value: Tensor) -> Tensor:
+        """Undefined wherever the conversion may change a value, so a proof must show that it does not."""
+        return elementwise(function(Unary.WHOLE), value)
 
     def device_event(self, event: DeviceEvent) -> None:
         if isinstance(event, KernelLaunch):
@@ -83,6 +97,9 @@ class Candidate(Program):
         targets = (launch.arguments[slot] for slot in kernel.written_slots)
         buffers = {target.buffer for target in targets if isinstance(target, PointerArgument)}
         self._add_step(LaunchStep(launch), notes, buffers)
+        for storage, buffer in self.arrays.items():
+            if buffer in buffers and (dtype := self.known[storage].dtype) in RANGES:
+                self.spans[buffer] = RANGES["uint8" if dtype == "bool" else dtype]
 
     def _on_device(self, number: int) -> View:
         """A storage that CUDA code is given."""
@@ -91,12 +108,10 @@ class Candidate(Program):
             raise InvalidLaunchError(
                 f"CUDA code is given a pointer to {self._name(number)}, which is on the CPU"
             )
-        if storage.dtype not in FORMATS:
-            raise UnsupportedError(f"CUDA code that uses a tensor of dtype {storage.dtype} is not supported")
         return storage
 
     def _add_buffer(self, storage: View, notes: TensorNotes) -> int:
-        self.buffers.append(Buffer(FORMATS.get(storage.dtype, _HIDDEN_FORMAT), storage.shape[0]))
+        self.buffers.append(Buffer(ALL_FORMATS[storage.dtype], storage.shape[0]))
         self.buffer_notes.append(notes)
         return len(self.buffers) - 1
 

@@ -12,7 +12,15 @@ from kernlark.translate.operators.creation import listed
 from kernlark.translate.operators.products import add_matrix_product
 from kernlark.translate.operators.tensors import constant
 
-_PACKING = {"float16": "e", "float32": "f", "float64": "d"}
+_PACKING = {
+    "float16": "e",
+    "float32": "f",
+    "float64": "d",
+    "bool": "B",
+    "uint8": "B",
+    "int32": "i",
+    "int64": "q",
+}
 _SMALLEST_FLOAT32 = 2.0**-126
 
 

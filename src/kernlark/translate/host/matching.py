@@ -6,7 +6,14 @@ from dataclasses import dataclass, replace
 
 from kernlark.capture.trace import NamedTensor, OperatorCall, Trace, View
 from kernlark.errors import UnsupportedError
-from kernlark.translate.host.origins import constant_of, distribution_of, origin, result_of, shared_draws
+from kernlark.translate.host.origins import (
+    constant_of,
+    distribution_of,
+    drawn_span,
+    origin,
+    result_of,
+    shared_draws,
+)
 from kernlark.translate.host.storages import FORMATS, fills_storage
 from kernlark.translate.operators import is_random
 
@@ -29,10 +36,13 @@ class Matching:
 
 
 def given_tensors(reference: Trace) -> tuple[NamedTensor, ...]:
-    """One tensor for each float storage of the inputs, parameters and buffers, in that order."""
+    """One tensor for each storage of the inputs, parameters and buffers, in that order.
+
+    Integers count only as inputs with known bounds.
+    """
     first: dict[int, NamedTensor] = {}
     for tensor in (*reference.inputs, *reference.parameters, *reference.buffers):
-        if tensor.view.dtype in FORMATS:
+        if tensor.view.dtype in FORMATS or drawn_span(tensor.view, reference):
             first.setdefault(tensor.view.storage, tensor)
     return tuple(first.values())
 

@@ -5,8 +5,10 @@ from math import prod
 
 from kernlark.capture.trace import Event, OperatorCall, Trace, View
 from kernlark.translate.host.constructor import written
+from kernlark.translate.host.integers import RANGES, fits
 from kernlark.translate.host.storages import fills_storage, views_in
 from kernlark.translate.operators import COPIES, is_random, plain_name
+from kernlark.translate.operators.tensors import Span
 
 # The kind and the two parameters of the draws that have no such arguments.
 _STANDARD = {"rand": ("uniform", 0, 1), "randn": ("normal", 0, 1)}
@@ -44,6 +46,23 @@ def constant_of(call: OperatorCall | None) -> object:
     name, arguments = plain_name(call.name), dict(call.arguments)
     filled = {"zeros": 0, "zero": 0, "ones": 1, "full": arguments.get("fill_value")}
     return arguments.get("value") if name == "fill.Scalar" else filled.get(name.removesuffix("_like"))
+
+
+def drawn_span(view: View, trace: Trace) -> Span | None:
+    """The bounds that `get_inputs` draws an integer input from, if they are known and not negative."""
+    if view.dtype not in RANGES or all(view.storage != tensor.view.storage for tensor in trace.inputs):
+        return None
+    if view.dtype == "bool":
+        return RANGES["bool"]
+    call = origin(view.storage, trace.input_events, trace)
+    if call is None or not plain_name(call.name).startswith(("randint", "randperm")):
+        return None
+    arguments = dict(call.arguments)
+    low, end = arguments.get("low", 0), arguments.get("high", arguments.get("n"))
+    if isinstance(low, int) and isinstance(end, int) and 0 <= low < end:
+        # A copy may have been through an int32.
+        return (low, end - 1) if all(fits((low, end - 1), dtype) for dtype in (view.dtype, "int32")) else None
+    return None
 
 
 def distribution_of(call: OperatorCall) -> tuple[object, ...]:

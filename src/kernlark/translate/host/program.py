@@ -1,7 +1,8 @@
 """A trace's PyTorch operations as definitions of arrays. The reference and the candidate share this."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from math import prod
@@ -10,7 +11,10 @@ from kernlark.capture.trace import DeviceEvent, Event, OperatorCall, Trace, Valu
 from kernlark.errors import Location, UndecidedError, UnsupportedError
 from kernlark.lang.index import Cond, Var
 from kernlark.lang.task import StepNotes
-from kernlark.lang.term import Read, Term
+from kernlark.lang.term import Comparison, Read, Term, Undefined
+from kernlark.translate.host.constructor import mentioned
+from kernlark.translate.host.integers import RANGES, as_integer, fits, hull
+from kernlark.translate.host.origins import drawn_span
 from kernlark.translate.host.storages import (
     argument_views,
     batch_counters,
@@ -20,10 +24,20 @@ from kernlark.translate.host.storages import (
     views_in,
     whole,
 )
-from kernlark.translate.operators import ALLOCATIONS, OPERATORS, VIEWS, Call, Operator, is_random, plain_name
+from kernlark.translate.operators import (
+    ALLOCATIONS,
+    COPIES,
+    OPERATORS,
+    SECOND_RESULTS,
+    VIEWS,
+    Call,
+    Operator,
+    is_random,
+    plain_name,
+)
 from kernlark.translate.operators.indices import Index, flatten, unflatten
-from kernlark.translate.operators.scalars import Scalar
-from kernlark.translate.operators.tensors import Shape, Tensor
+from kernlark.translate.operators.scalars import Scalar, if_nonzero, select
+from kernlark.translate.operators.tensors import Shape, Span, Tensor, elementwise
 
 CELL = Var(0)
 
@@ -65,6 +79,15 @@ class Program(ABC):
         self.refusals: dict[int, str] = {}
         self.statistics: set[int] = set()
         self.skips_counter = False
+        # Bounds on what each array of integers holds.
+        self.spans: dict[int, Span] = {
+            array: span
+            for storage, array in given.items()
+            if (span := drawn_span(self.known[storage], trace))
+        }
+        self._mentions = Counter(view.storage for view in views_in(trace.outputs))
+        for event in (*trace.constructor_events, *trace.events):
+            self._mentions.update(mentioned(event, trace))
 
     @abstractmethod
     def array(self, storage: int) -> int:
@@ -80,6 +103,10 @@ class Program(ABC):
     def device_event(self, event: DeviceEvent) -> None:
         raise UnsupportedError("a reference that runs CUDA code of its own is not supported")
 
+    def truncate(self, value: Tensor) -> Tensor:
+        """A conversion to int32 or int64 of values that may not fit."""
+        raise UnsupportedError("a reference that converts to an integer dtype with loss is not supported")
+
     def run(self, events: Iterable[Event]) -> None:
         for event in events:
             with located(event.location):
@@ -94,7 +121,9 @@ class Program(ABC):
             raise UnsupportedError(self.refusals[number])
         if number not in self.known and number in self.named:
             name, dtype = self.named[number].name, self.named[number].view.dtype
-            raise UnsupportedError(f"using {name}, a tensor of dtype {dtype}, is not supported")
+            is_input = self.named[number] in self.trace.inputs and dtype in RANGES
+            bounds = " that is not drawn by randint from 0 or more" if is_input else ""
+            raise UnsupportedError(f"using {name}, a tensor of dtype {dtype}{bounds}, is not supported")
         if number not in self.known:
             raise UnsupportedError("using a tensor that was made outside the model is not supported")
         return whole(self.known[number], self.trace)
@@ -114,15 +143,32 @@ class Program(ABC):
 
         def at(index: Index) -> Scalar:
             self.check(view)
-            return Scalar(Read(self.array(view.storage), (cell_of(view, index),)))
+            cell = Scalar(Read(self.array(view.storage), (cell_of(view, index),)))
+            if view.dtype == "bool" and span and not fits(span, "bool"):
+                # A kernel may have left any byte.
+                return if_nonzero(cell, select(Comparison.EQ, cell, 1, 1, Scalar(Undefined())), 0)
+            return cell
 
-        return Tensor(view.shape, at, view.strides)
+        span = self._span(view.storage)
+        return Tensor(view.shape, at, view.strides, RANGES["bool"] if view.dtype == "bool" else span)
 
     def write(self, target: View, value: Tensor, notes: StepNotes) -> None:
         cells = self.check(target)
-        if prod(target.shape) > 0:
-            index, conditions = index_of(target, CELL, cells)
-            self.store(Write(target, conditions, value.expand(target.shape).at(index).term, notes))
+        if prod(target.shape) == 0:
+            return
+        index, conditions = index_of(target, CELL, cells)
+        term, span = value.expand(target.shape).at(index).term, None
+        if target.dtype in RANGES:
+            term, span = (term, value.span) if value.span else as_integer(term, self.spans)
+            if not fits(span, target.dtype):
+                raise UnsupportedError(f"a {target.dtype} result that may overflow is not supported")
+            span = hull([span, self._span(target.storage) if conditions else None])
+        self.store(Write(target, conditions, term, notes))
+        if span:
+            self.spans[self.array(target.storage)] = span
+
+    def _span(self, storage: int) -> Span | None:
+        return self.spans.get(self.arrays[storage]) if storage in self.arrays else None
 
     def _operate(self, event: OperatorCall) -> None:
         name, outputs = plain_name(event.name), list(views_in(event.outputs))
@@ -143,20 +189,45 @@ class Program(ABC):
 
         target, *others = outputs
         operator = self.operators[name]
-        if target.dtype == "bool" and not operator.gives_bool:
-            raise UnsupportedError(f"the operator {event.name} is not supported with a bool result")
+        if operator.only_bool and target.dtype != "bool":
+            raise UnsupportedError(f"the operator {event.name} is supported only on bools")
+        if operator.is_pointwise and target.dtype in RANGES:
+            self._check_promotion(event, target)
         if target in fresh:
             self._learn(target)
-        for other in others:
-            self.refusals[other.storage] = f"only the first result of {event.name} is supported"
         if target in arguments:
             # In place. Only a pointwise operator may take the same tensor as a further operand.
             arguments.remove(target)
         check_no_overlap(target, [view for view in arguments if view != target or not operator.is_pointwise])
+        self._apply(operator.specify, event, target)
 
+        for other in others:
+            if name not in SECOND_RESULTS or other not in fresh:
+                self.refusals[other.storage] = f"only the first result of {event.name} is supported"
+            elif self._mentions[other.storage] > 1:
+                self._learn(other)
+                self._apply(SECOND_RESULTS[name], event, other)
+
+    def _apply(self, specify: Callable[..., Tensor], event: OperatorCall, target: View) -> None:
+        name = plain_name(event.name)
         call = OperatorUse(self, StepNotes(name, event.location), target, event)
-        value = operator.specify(call, *(self._argument(value) for _, value in event.arguments))
+        value = specify(call, *(self._argument(value) for _, value in event.arguments))
+        if name in COPIES and target.dtype in RANGES and not fits(value.span, target.dtype):
+            if target.dtype == "bool":
+                value = elementwise(if_nonzero, value, 1, 0)
+            elif target.dtype != "uint8":
+                value = self.truncate(value)
         self.write(target, value, call.notes())
+
+    def _check_promotion(self, event: OperatorCall, target: View) -> None:
+        """Integer operands are first converted to the dtype of one of them, which must change none."""
+        views = argument_views(event)
+        numbers = [value for _, value in event.arguments if isinstance(value, int | float)]
+        spans = [self.read(view).span for view in views] + [(n, n) for n in numbers if isinstance(n, int)]
+        dtypes = {view.dtype for view in views if view.dtype in RANGES} - {"bool"}
+        has_float = any(isinstance(n, float) for n in numbers) and target.dtype != "bool"
+        if has_float or not all(fits(span, dtype) for span in spans if span for dtype in dtypes):
+            raise UnsupportedError("an operand that may not fit the other's integer dtype is not supported")
 
     def _learn(self, view: View) -> None:
         """A module's buffer is made on the CPU and then moved, so its own view has the last word."""

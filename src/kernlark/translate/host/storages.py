@@ -18,7 +18,8 @@ from kernlark.translate.operators.indices import (
 )
 
 FORMATS = {"float16": Format.F16, "bfloat16": Format.BF16, "float32": Format.F32, "float64": Format.F64}
-CELL_BYTES = {"bool": 1} | {dtype: format.bytes for dtype, format in FORMATS.items()}
+ALL_FORMATS = FORMATS | {"bool": Format.U8, "uint8": Format.U8, "int32": Format.I32, "int64": Format.I64}
+CELL_BYTES = {dtype: format.bytes for dtype, format in ALL_FORMATS.items()}
 
 
 def views_in(value: Value) -> Iterator[View]:

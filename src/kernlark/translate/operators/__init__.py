@@ -4,6 +4,7 @@ from kernlark.translate.operators import (  # noqa: F401
     activations,
     convolution,
     creation,
+    lookup,
     losses,
     normalization,
     pointwise,
@@ -16,6 +17,7 @@ from kernlark.translate.operators.table import (
     ALLOCATIONS,
     COPIES,
     OPERATORS,
+    SECOND_RESULTS,
     VIEWS,
     Call,
     Operator,
@@ -23,4 +25,14 @@ from kernlark.translate.operators.table import (
     plain_name,
 )
 
-__all__ = ["ALLOCATIONS", "COPIES", "OPERATORS", "VIEWS", "Call", "Operator", "is_random", "plain_name"]
+__all__ = [
+    "ALLOCATIONS",
+    "COPIES",
+    "OPERATORS",
+    "SECOND_RESULTS",
+    "VIEWS",
+    "Call",
+    "Operator",
+    "is_random",
+    "plain_name",
+]

@@ -1,6 +1,8 @@
 """Convolutions. A transposed one is stated as a gather, as kernels compute it."""
 
-from kernlark.translate.operators.indices import ZERO, Index, linear, quotient, remainder
+from dataclasses import replace
+
+from kernlark.translate.operators.indices import ZERO, Index, linear, quotient, remainder, unflatten
 from kernlark.translate.operators.scalars import Scalar, where
 from kernlark.translate.operators.table import Call, operator
 from kernlark.translate.operators.tensors import Tensor
@@ -39,5 +41,22 @@ def convolution(
     def at(index: Index) -> Scalar:
         total = call.sum((group_inputs, *kernel), lambda summed: product(index, summed))
         return total if bias is None else total + bias.at(index[1:2])
+
+    return Tensor(call.shape, at)
+
+
+@operator("im2col")
+def unfold(call: Call, x: Tensor, kernel: Sizes, dilation: Sizes, padding: Sizes, stride: Sizes) -> Tensor:
+    """A row for each channel and tap, and a column for each place of the window."""
+    spatial = [
+        replace(w, outputs=(w.length + 2 * w.padding - w.dilation * (w.taps - 1) - 1) // w.stride + 1)
+        for w in windows(2, x.shape, (0, 0), kernel, stride, padding, dilation)
+    ]
+
+    def at(index: Index) -> Scalar:
+        channel, *taps = unflatten(index[-2], (x.shape[-3], *(window.taps for window in spatial)))
+        place = unflatten(index[-1], [window.outputs for window in spatial])
+        position, inside = sources(spatial, place, tuple(taps))
+        return where(inside, x.at((*index[:-2], channel, *position)), 0)
 
     return Tensor(call.shape, at)

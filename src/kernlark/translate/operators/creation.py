@@ -3,20 +3,21 @@
 from kernlark.capture.trace import CONSTANT
 from kernlark.errors import UnsupportedError
 from kernlark.lang.index import Eq, Ix, Num, less
-from kernlark.translate.operators.indices import flatten
-from kernlark.translate.operators.scalars import Scalar, scalar, where
+from kernlark.lang.term import OfIndex
+from kernlark.translate.operators.indices import flatten, linear
+from kernlark.translate.operators.scalars import Scalar, scalar, times, where
 from kernlark.translate.operators.table import Call, operator
 from kernlark.translate.operators.tensors import Shape, Tensor, constant
 
 _LARGEST_LITERAL = 1024
 
 
-@operator("zeros", "zeros_like", "new_zeros", "zero", gives_bool=True)
+@operator("zeros", "zeros_like", "new_zeros", "zero")
 def zeros(call: Call, *options: object) -> Tensor:
     return constant(0)
 
 
-@operator("ones", "ones_like", "new_ones", gives_bool=True)
+@operator("ones", "ones_like", "new_ones")
 def ones(call: Call, *options: object) -> Tensor:
     return constant(1)
 
@@ -36,7 +37,7 @@ def scalar_tensor(call: Call, value: float, *options: object) -> Tensor:
     return constant(value)
 
 
-@operator(CONSTANT, gives_bool=True)
+@operator(CONSTANT)
 def literal(call: Call, values: tuple[float, ...]) -> Tensor:
     return listed(values, call.shape)
 
@@ -56,12 +57,32 @@ def listed(values: tuple[float, ...], shape: Shape) -> Tensor:
     return Tensor(shape, lambda index: search(flatten(index, shape), 0, len(values)))
 
 
-@operator("eye", "eye.m", gives_bool=True)
+@operator("arange.start_step")
+def progression(call: Call, start: float, end: float, step: float, *options: object) -> Tensor:
+    if isinstance(start, float) or isinstance(step, float):
+        return Tensor(call.shape, lambda index: start + times(Scalar(OfIndex(*index)), step))
+    low, high = sorted((start, start + (call.shape[0] - 1) * step))
+    return Tensor(
+        call.shape, lambda index: Scalar(OfIndex(linear([(index[0], step)], start))), span=(low, high)
+    )
+
+
+@operator("arange.start")
+def count_from(call: Call, start: float, end: float, *options: object) -> Tensor:
+    return progression(call, start, end, 1)
+
+
+@operator("arange")
+def count_to(call: Call, end: float, *options: object) -> Tensor:
+    return progression(call, 0, end, 1)
+
+
+@operator("eye", "eye.m")
 def identity(call: Call, *options: object) -> Tensor:
     return Tensor(call.shape, lambda index: where([Eq(*index)], 1, 0))
 
 
-@operator("clone", gives_bool=True)
+@operator("clone")
 def clone(call: Call, source: Tensor, memory_format: object) -> Tensor:
     return source
 

@@ -1,7 +1,10 @@
 """The losses that PyTorch does not itself break into simpler operators."""
 
+from kernlark.lang.term import Comparison
+from kernlark.translate.operators.indices import Index
+from kernlark.translate.operators.lookup import look_up, require_within
 from kernlark.translate.operators.reductions import mean_of_all, total_of_all
-from kernlark.translate.operators.scalars import Scalar, if_less, log, log1p, maximum
+from kernlark.translate.operators.scalars import Scalar, if_less, log, log1p, maximum, scalar, select
 from kernlark.translate.operators.table import Call, operator
 from kernlark.translate.operators.tensors import Tensor, elementwise
 
@@ -46,3 +49,36 @@ def binary_cross_entropy(
         return plain if w is None else plain * w
 
     return _reduce(call, elementwise(loss, x, target, weight), reduction)
+
+
+@operator("nll_loss_forward", "nll_loss2d_forward")
+def negative_log_likelihood(
+    call: Call, x: Tensor, target: Tensor, weight: Tensor | None, reduction: int, ignored: int
+) -> Tensor:
+    """The classes are dimension 1, unless there is no batch. The mean is weighted."""
+    dim = min(x.rank - 1, 1)
+    classes = x.shape[dim]
+    require_within(target, classes)
+    may_ignore = 0 <= ignored < classes
+
+    def unless_ignored(index: Index, value: Scalar) -> Scalar:
+        return select(Comparison.EQ, target.at(index), ignored, 0, value) if may_ignore else value
+
+    def share(index: Index) -> Scalar:
+        return (
+            scalar(1)
+            if weight is None
+            else look_up(call, target.at(index), classes, lambda k: weight.at((k,)))
+        )
+
+    def loss(index: Index) -> Scalar:
+        chosen = look_up(
+            call, target.at(index), classes, lambda k: x.at((*index[:dim], k, *index[dim:][: x.rank - 1]))
+        )
+        return unless_ignored(index, -chosen if weight is None else -chosen * share(index))
+
+    losses = Tensor(target.shape, loss)
+    if reduction != _MEAN or (weight is None and not may_ignore):
+        return _reduce(call, losses, reduction)
+    shares = Tensor(target.shape, lambda index: unless_ignored(index, share(index)))
+    return elementwise(Scalar.__truediv__, total_of_all(call, losses, None), total_of_all(call, shares, None))

@@ -96,6 +96,16 @@ def x_log_y(x: Scalar, y: Scalar) -> Scalar:
     return if_nonzero(x, x * log(y), 0)
 
 
+@pointwise("logaddexp")
+def log_add_exp(a: Scalar, b: Scalar) -> Scalar:
+    return scalars.maximum(a, b) + scalars.log1p(exp(-abs(a - b)))
+
+
+@pointwise("tan")
+def tan(x: Scalar) -> Scalar:
+    return scalars.function(Unary.SIN)(x) / scalars.function(Unary.COS)(x)
+
+
 @pointwise("sinh")
 def sinh(x: Scalar) -> Scalar:
     return (exp(x) - exp(-x)) / 2
@@ -121,7 +131,7 @@ def sign(x: Scalar) -> Scalar:
     return if_less(0, x, 1, if_less(x, 0, -1, 0))
 
 
-@pointwise("where.self", gives_bool=True)
+@pointwise("where.self")
 def choose(condition: Scalar, yes: Number, no: Number) -> Scalar:
     return if_nonzero(condition, yes, no)
 
@@ -139,20 +149,24 @@ for _name, _test in {
     "gt": lambda a, b: select(Comparison.LT, b, a, 1, 0),
     "ge": lambda a, b: select(Comparison.LE, b, a, 1, 0),
 }.items():
-    pointwise(f"{_name}.Scalar", f"{_name}.Tensor", gives_bool=True)(_test)
+    pointwise(f"{_name}.Scalar", f"{_name}.Tensor")(_test)
 
 
-# No integer tensor has a model, so the bitwise operators only ever meet bools.
-@pointwise("logical_not", "bitwise_not", gives_bool=True)
+@pointwise("logical_not", "bitwise_not", only_bool=True)
 def logical_not(x: Scalar) -> Scalar:
     return if_nonzero(x, 0, 1)
 
 
-@pointwise("logical_and", "bitwise_and.Tensor", gives_bool=True)
+@pointwise("logical_and", "bitwise_and.Tensor", only_bool=True)
 def logical_and(a: Scalar, b: Scalar) -> Scalar:
     return if_nonzero(a, if_nonzero(b, 1, 0), 0)
 
 
-@pointwise("logical_or", "bitwise_or.Tensor", gives_bool=True)
+@pointwise("logical_or", "bitwise_or.Tensor", only_bool=True)
 def logical_or(a: Scalar, b: Scalar) -> Scalar:
     return if_nonzero(a, 1, if_nonzero(b, 1, 0))
+
+
+@pointwise("logical_xor", "bitwise_xor.Tensor", only_bool=True)
+def logical_xor(a: Scalar, b: Scalar) -> Scalar:
+    return if_nonzero(a, if_nonzero(b, 0, 1), if_nonzero(b, 1, 0))

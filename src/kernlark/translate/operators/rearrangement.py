@@ -7,12 +7,12 @@ from kernlark.translate.operators.table import Call, operator
 from kernlark.translate.operators.tensors import Tensor, replaced
 
 
-@operator("tril", gives_bool=True)
+@operator("tril")
 def lower_triangle(call: Call, x: Tensor, diagonal: int) -> Tensor:
     return Tensor(x.shape, lambda index: where([Le(index[-1], shifted(index[-2], diagonal))], x.at(index), 0))
 
 
-@operator("triu", gives_bool=True)
+@operator("triu")
 def upper_triangle(call: Call, x: Tensor, diagonal: int) -> Tensor:
     return Tensor(x.shape, lambda index: where([Le(shifted(index[-2], diagonal), index[-1])], x.at(index), 0))
 
@@ -58,6 +58,20 @@ def flip(call: Call, x: Tensor, dims: tuple[int, ...]) -> Tensor:
 def repeat(call: Call, x: Tensor, repeats: tuple[int, ...]) -> Tensor:
     added = len(repeats) - x.rank
     return Tensor(call.shape, lambda index: x.at(tuple(map(remainder, index[added:], x.shape))))
+
+
+@operator("roll")
+def roll(call: Call, x: Tensor, shifts: tuple[int, ...], dims: tuple[int, ...]) -> Tensor:
+    if not dims:
+        return roll(call, x.reshape((x.size,)), shifts, (0,)).reshape(x.shape)
+
+    def at(index: Index) -> Scalar:
+        for shift, dim in zip(shifts, dims, strict=True):
+            size = x.shape[dim]
+            index = replaced(index, dim % x.rank, remainder(shifted(index[dim], -shift % size), size))
+        return x.at(index)
+
+    return Tensor(x.shape, at)
 
 
 @operator("cat")
@@ -109,3 +123,13 @@ def pad_with_edge(call: Call, x: Tensor, pad: tuple[int, ...]) -> Tensor:
         return i if padding == (0, 0) else IfLe(inner, ZERO, ZERO, IfLe(inner, last, inner, last))
 
     return Tensor(call.shape, lambda index: x.at(tuple(map(nearest, index, x.shape, _padding(x, pad)))))
+
+
+@operator("reflection_pad1d", "reflection_pad2d", "reflection_pad3d")
+def pad_with_mirror(call: Call, x: Tensor, pad: tuple[int, ...]) -> Tensor:
+    def mirrored(i: Ix, size: int, padding: tuple[int, int]) -> Ix:
+        inner, last = shifted(i, -padding[0]), size - 1
+        beyond = IfLe(inner, Num(last), inner, linear([(inner, -1)], 2 * last))
+        return i if padding == (0, 0) else IfLe(inner, ZERO, linear([(inner, -1)]), beyond)
+
+    return Tensor(call.shape, lambda index: x.at(tuple(map(mirrored, index, x.shape, _padding(x, pad)))))

@@ -7,7 +7,7 @@ from kernlark.lang.index import Ix
 from kernlark.lang.term import Binary
 from kernlark.translate.operators.indices import ZERO, Index, shifted, unflatten
 from kernlark.translate.operators.scalars import Scalar, binary, exp, if_nonzero, log, power, scalar, sqrt
-from kernlark.translate.operators.table import Call, operator
+from kernlark.translate.operators.table import SECOND_RESULTS, Call, operator
 from kernlark.translate.operators.tensors import Tensor, elementwise, replaced
 
 Dims = int | Sequence[int] | None
@@ -104,15 +104,32 @@ def smallest(call: Call, x: Tensor, dims: Dims = None, keepdim: bool = False) ->
     return _finish(reduce(call, Binary.MIN, x, dims), x, dims, keepdim)
 
 
-@operator("var.correction")
+@operator("any", "any.dim")
+def any_nonzero(call: Call, x: Tensor, dim: int | None = None, keepdim: bool = False) -> Tensor:
+    return largest(call, elementwise(if_nonzero, x, 1, 0), dim, keepdim)
+
+
+@operator("all", "all.dim")
+def all_nonzero(call: Call, x: Tensor, dim: int | None = None, keepdim: bool = False) -> Tensor:
+    return smallest(call, elementwise(if_nonzero, x, 1, 0), dim, keepdim)
+
+
+@operator("var.correction", "var_mean.correction")
 def variance(call: Call, x: Tensor, dims: Dims, correction: float | None, keepdim: bool) -> Tensor:
     _, spread = moments(call, x, dims, 1 if correction is None else correction)
     return _finish(spread, x, dims, keepdim)
 
 
-@operator("std.correction")
+@operator("std.correction", "std_mean.correction")
 def standard_deviation(call: Call, x: Tensor, dims: Dims, correction: float | None, keepdim: bool) -> Tensor:
     return elementwise(sqrt, variance(call, x, dims, correction, keepdim))
+
+
+def _mean_beside(call: Call, x: Tensor, dims: Dims, correction: float | None, keepdim: bool) -> Tensor:
+    return mean(call, x, dims, keepdim, None)
+
+
+SECOND_RESULTS.update(dict.fromkeys(("var_mean.correction", "std_mean.correction"), _mean_beside))
 
 
 @operator("logsumexp")

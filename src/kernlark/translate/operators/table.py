@@ -30,7 +30,13 @@ class Call(ABC):
     def update_statistic(self, argument: str, value: Tensor) -> None:
         """Overwrite the running statistic that was passed under this name."""
 
-    def fold(self, op: Binary, counts: Sequence[int | Ix], body: Callable[[Index], Scalar]) -> Scalar:
+    def fold(
+        self,
+        op: Binary,
+        counts: Sequence[int | Ix],
+        body: Callable[[Index], Scalar],
+        identity: Scalar | None = None,
+    ) -> Scalar:
         """Combine `body` over a box of indices, with one fold for each count other than 1.
 
         A variable is numbered by its depth. So a fold that belongs inside `body` must be made there.
@@ -38,8 +44,9 @@ class Call(ABC):
         if not counts:
             return body(())
         count, *rest = counts
+        start = identity or scalar(_IDENTITIES[op])
         if count == 0:
-            return scalar(_IDENTITIES[op])
+            return start
         if count == 1:
             return self.fold(op, rest, lambda index: body((ZERO, *index)))
         variable = Var(self._variables)
@@ -47,7 +54,7 @@ class Call(ABC):
         inner = self.fold(op, rest, lambda index: body((variable, *index)))
         self._variables -= 1
         bound = Num(count) if isinstance(count, int) else count
-        return Scalar(Fold(op, scalar(_IDENTITIES[op]).term, bound, inner.term))
+        return Scalar(Fold(op, start.term, bound, inner.term))
 
     def sum(self, counts: Sequence[int | Ix], body: Callable[[Index], Scalar]) -> Scalar:
         return self.fold(Binary.ADD, counts, body)
@@ -57,33 +64,35 @@ class Call(ABC):
 class Operator:
     """`specify` takes a `Call` and the schema's arguments in order, and gives the first result.
 
-    A bool is the scalar 0 or 1. `gives_bool` says that the formula is also right for a bool result.
+    A bool is the scalar 0 or 1. `only_bool` says that the formula is right for no other result.
     """
 
     specify: Callable[..., Tensor]
-    gives_bool: bool = False
+    only_bool: bool = False
     is_pointwise: bool = False
 
 
 OPERATORS: dict[str, Operator] = {}
+# Specifications of the same form, for the operators whose second result has one.
+SECOND_RESULTS: dict[str, Callable[..., Tensor]] = {}
 
 _Specification = TypeVar("_Specification", bound=Callable[..., Tensor])
 _Formula = TypeVar("_Formula", bound=Callable[..., Scalar])
 
 
-def operator(*names: str, gives_bool: bool = False) -> Callable[[_Specification], _Specification]:
+def operator(*names: str) -> Callable[[_Specification], _Specification]:
     def enter(specify: _Specification) -> _Specification:
-        OPERATORS.update(dict.fromkeys(names, Operator(specify, gives_bool)))
+        OPERATORS.update(dict.fromkeys(names, Operator(specify)))
         return specify
 
     return enter
 
 
-def pointwise(*names: str, gives_bool: bool = False) -> Callable[[_Formula], _Formula]:
+def pointwise(*names: str, only_bool: bool = False) -> Callable[[_Formula], _Formula]:
     """Enter an operator by its formula on one element of each tensor argument."""
 
     def enter(formula: _Formula) -> _Formula:
-        entry = Operator(lambda _, *arguments: elementwise(formula, *arguments), gives_bool, True)
+        entry = Operator(lambda _, *arguments: elementwise(formula, *arguments), only_bool, True)
         OPERATORS.update(dict.fromkeys(names, entry))
         return formula
 

@@ -11,15 +11,21 @@ from kernlark.translate.operators.indices import ZERO, Index, contiguous_strides
 from kernlark.translate.operators.scalars import Scalar, scalar
 
 Shape = tuple[int, ...]
+# The least and the greatest value of an integer.
+Span = tuple[int, int]
 
 
 @dataclass(frozen=True)
 class Tensor:
-    """`layout` holds the strides of the memory behind it. It shapes reductions, and changes no value."""
+    """`layout` holds the strides of the memory behind it. It shapes reductions, and changes no value.
+
+    With a `span`, every element is an integer within it.
+    """
 
     shape: Shape
     at: Callable[[Index], Scalar]
     layout: tuple[int, ...] | None = None
+    span: Span | None = None
 
     @property
     def rank(self) -> int:
