@@ -132,8 +132,10 @@ def trace():
 
 
 def test_reference_is_traced_without_allocating(deadline):
-    problem = Source(PROBLEM.name, PROBLEM.text.replace("x.t()", "x.t()[:5]"))
+    text = PROBLEM.text.replace("x.t()", "x.t()[:rows]").replace("self, x", "self, x, rows")
+    problem = Source(PROBLEM.name, text.replace(".t()]", ".t(), 5]"))
     trace = capture_reference(problem, deadline)
+    assert trace.departures[0].endswith("get_inputs gives: rows = 5")
     (x,) = trace.inputs
     assert (x.name, x.view) == ("x", View(0, "float32", 0, (1024, 1 << 26), (1, 1024), True))
     assert trace.storages[0] == 1 << 38

@@ -198,6 +198,15 @@ def test_state_that_outlives_the_call_is_refused():
         translate(plain, launching(reading, pointer(2), pointer(1)))
 
 
+def test_an_output_that_the_next_call_overwrites_is_reported():
+    plain = model(lambda m, x: x + 0).trace
+    reusing = model(lambda m, x: m.out.copy_(x), out=lambda _: torch.empty(3, 4)).trace
+    reported = [
+        any("overwrites" in line for line in translate(plain, c).departures) for c in (plain, reusing)
+    ]
+    assert reported == [False, True]
+
+
 def test_running_statistics_are_compared_or_else_a_departure():
     def stateless(m, x):
         return nn.functional.batch_norm(x, None, None, m.norm.weight, m.norm.bias, training=True)

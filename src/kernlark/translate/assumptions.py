@@ -3,9 +3,11 @@
 from kernlark.lang.ptx import Assign, Instruction, Rounding, Wait
 from kernlark.lang.task import LaunchStep
 from kernlark.translate.host.candidate import Candidate
+from kernlark.translate.host.constructor import mentioned
 from kernlark.translate.host.matching import Matching
 from kernlark.translate.host.reference import Reference
 from kernlark.translate.host.results import stale_statistics
+from kernlark.translate.host.storages import views_in
 
 PREMISES = (
     "inputs and parameters are finite and within their dtype's range",
@@ -49,6 +51,9 @@ def departures(reference: Reference, candidate: Candidate, matching: Matching) -
         f"the solution's own parameters keep the values that its constructor gives them: {fixed}": bool(
             fixed
         ),
+        "the output is memory that the model keeps, so the next call overwrites it": _reuses_output(
+            candidate
+        ),
         f"the solution does not update the running statistics {', '.join(stale)}": bool(stale),
         "batch norm's count of batches is not compared": reference.skips_counter or candidate.skips_counter,
     }
@@ -60,6 +65,13 @@ def departures(reference: Reference, candidate: Candidate, matching: Matching) -
         *matching.departures,
     )
     return tuple(dict.fromkeys(listed))
+
+
+def _reuses_output(candidate: Candidate) -> bool:
+    trace = candidate.trace
+    kept = set[int]().union(*(mentioned(event, trace) for event in trace.constructor_events))
+    outputs = {view.storage for view in views_in(trace.outputs)}
+    return any(candidate.arrays.get(storage) in candidate.written for storage in outputs & kept)
 
 
 def _approximates(instruction: Instruction) -> bool:

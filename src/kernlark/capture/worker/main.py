@@ -41,6 +41,6 @@ def main() -> NoReturn:
         except BaseException as error:  # the user's code may even call `sys.exit`
             cause = next(iter(str(error).strip().splitlines()), "")
             reporter.finish(Failure(False, f"{type(error).__name__}: {cause}", reporter.origin(error)))
-        trace = dataclasses.replace(trace, departures=tuple(runtime.departures))
+        trace = dataclasses.replace(trace, departures=(*trace.departures, *runtime.departures))
         failure = operators.raised or (operators.uncertain_layout if loader.sources else None)
         reporter.finish(failure or Recording(trace, tuple(loader.sources)))

@@ -4,7 +4,7 @@ import inspect
 import random
 import sys
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import zip_longest
 from pathlib import Path
@@ -97,7 +97,7 @@ class Tracer:
             events=first.events,
             outputs=first.outputs,
             modules=(),
-            departures=(),
+            departures=_fixed_inputs(reference or model_class, inputs.arguments),
             warnings=(),
         )
 
@@ -147,15 +147,10 @@ class Tracer:
         return move
 
     def _name_inputs(self, reference: Any, arguments: list[Any]) -> tuple[NamedTensor, ...]:
-        """After the reference's parameters, so that both traces use the same names."""
-        names = inspect.getfullargspec(reference.forward).args[1:] if reference else []
-        named = []
-        for position, argument in enumerate(arguments):
-            name = names[position] if position < len(names) else f"input{position}"
-            for path, leaf in pytree.tree_leaves_with_path(argument):
-                if torch.is_tensor(leaf):
-                    named.append(NamedTensor(name + pytree.keystr(path), self._memory.view(leaf)))
-        return tuple(named)
+        leaves = _named_leaves(reference, arguments)
+        return tuple(
+            NamedTensor(name, self._memory.view(leaf)) for name, leaf in leaves if torch.is_tensor(leaf)
+        )
 
     def _name(self, tensors: Any) -> tuple[NamedTensor, ...]:
         named = [NamedTensor(name, self._memory.view(tensor)) for name, tensor in tensors]
@@ -206,6 +201,21 @@ class Tracer:
 
     def _reject(self, message: str) -> NoReturn:
         self._reporter.finish(Failure(False, message, None))
+
+
+def _named_leaves(reference: Any, arguments: list[Any]) -> Iterator[tuple[str, Any]]:
+    """Named after the reference's parameters, so that both traces use the same names."""
+    names = inspect.getfullargspec(reference.forward).args[1:] if reference else []
+    for position, argument in enumerate(arguments):
+        name = names[position] if position < len(names) else f"input{position}"
+        for path, leaf in pytree.tree_leaves_with_path(argument):
+            yield name + pytree.keystr(path), leaf
+
+
+def _fixed_inputs(reference: Any, arguments: list[Any]) -> tuple[str, ...]:
+    leaves = _named_leaves(reference, arguments)
+    fixed = ", ".join(f"{name} = {leaf}" for name, leaf in leaves if isinstance(leaf, int | float | str))
+    return (f"inputs that are not tensors keep the values that get_inputs gives: {fixed}",) if fixed else ()
 
 
 def _seed() -> None:

@@ -4,6 +4,7 @@ import operator
 from collections.abc import Iterable, Mapping
 from itertools import product
 
+from kernlark.capture.trace import OperatorCall, View
 from kernlark.errors import UnsupportedError
 from kernlark.lang.index import Num, number
 from kernlark.lang.term import (
@@ -20,6 +21,7 @@ from kernlark.lang.term import (
     Unary,
     Undefined,
 )
+from kernlark.translate.host.storages import argument_views
 from kernlark.translate.operators.scalars import value_of
 from kernlark.translate.operators.tensors import Span
 
@@ -49,6 +51,16 @@ def hull(spans: Iterable[Span | None]) -> Span:
 
 def fits(span: Span | None, dtype: str) -> bool:
     return span is not None and hull([span, RANGES[dtype]]) == RANGES[dtype]
+
+
+def check_promotion(call: OperatorCall, result: View, operands: Iterable[Span | None]) -> None:
+    """A pointwise operator first converts its integer operands to one's dtype, which must change none."""
+    numbers = [value for _, value in call.arguments if isinstance(value, int | float)]
+    spans = [*filter(None, operands), *((n, n) for n in numbers if isinstance(n, int))]
+    dtypes = {view.dtype for view in argument_views(call) if view.dtype in RANGES} - {"bool"}
+    truncates = result.dtype != "bool" and any(isinstance(n, float) for n in numbers)
+    if truncates or not all(fits(span, dtype) for span in spans for dtype in dtypes):
+        raise UnsupportedError("an operand that may not fit the other's integer dtype is not supported")
 
 
 def as_integer(term: Term, spans: Mapping[int, Span]) -> tuple[Term, Span]:

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from kernlark.capture.trace import Matrices, MatrixProduct, Memcpy, Memset, Trace, Upload, View
 from kernlark.errors import UnsupportedError
 from kernlark.lang.task import StepNotes
-from kernlark.translate.host.program import OperatorUse, Program, check_no_overlap
-from kernlark.translate.host.storages import CELL_BYTES, locate
+from kernlark.translate.host.program import OperatorUse, Program
+from kernlark.translate.host.storages import CELL_BYTES, check_no_overlap, locate
 from kernlark.translate.operators.creation import listed
 from kernlark.translate.operators.products import add_matrix_product
 from kernlark.translate.operators.tensors import constant

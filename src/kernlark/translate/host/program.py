@@ -13,13 +13,14 @@ from kernlark.lang.index import Cond, Var
 from kernlark.lang.task import StepNotes
 from kernlark.lang.term import Comparison, Read, Term, Undefined
 from kernlark.translate.host.constructor import mentioned
-from kernlark.translate.host.integers import RANGES, as_integer, fits, hull
+from kernlark.translate.host.integers import RANGES, as_integer, check_promotion, fits, hull
 from kernlark.translate.host.origins import drawn_span
 from kernlark.translate.host.storages import (
     argument_views,
     batch_counters,
     cell_of,
     cells_spanned,
+    check_no_overlap,
     index_of,
     views_in,
     whole,
@@ -192,7 +193,7 @@ class Program(ABC):
         if operator.only_bool and target.dtype != "bool":
             raise UnsupportedError(f"the operator {event.name} is supported only on bools")
         if operator.is_pointwise and target.dtype in RANGES:
-            self._check_promotion(event, target)
+            check_promotion(event, target, [self.read(view).span for view in arguments])
         if target in fresh:
             self._learn(target)
         if target in arguments:
@@ -219,16 +220,6 @@ class Program(ABC):
                 value = self.truncate(value)
         self.write(target, value, call.notes())
 
-    def _check_promotion(self, event: OperatorCall, target: View) -> None:
-        """Integer operands are first converted to the dtype of one of them, which must change none."""
-        views = argument_views(event)
-        numbers = [value for _, value in event.arguments if isinstance(value, int | float)]
-        spans = [self.read(view).span for view in views] + [(n, n) for n in numbers if isinstance(n, int)]
-        dtypes = {view.dtype for view in views if view.dtype in RANGES} - {"bool"}
-        has_float = any(isinstance(n, float) for n in numbers) and target.dtype != "bool"
-        if has_float or not all(fits(span, dtype) for span in spans if span for dtype in dtypes):
-            raise UnsupportedError("an operand that may not fit the other's integer dtype is not supported")
-
     def _learn(self, view: View) -> None:
         """A module's buffer is made on the CPU and then moved, so its own view has the last word."""
         self.known[view.storage] = self.named[view.storage].view if view.storage in self.named else view
@@ -237,15 +228,6 @@ class Program(ABC):
         if isinstance(value, tuple):
             return tuple(self._argument(item) for item in value)
         return self.read(value) if isinstance(value, View) else value
-
-
-def check_no_overlap(target: View, sources: Iterable[View]) -> None:
-    """A step reads all its operands before it writes, which a GPU does not."""
-    written = cells_spanned(target)
-    for source in sources:
-        read = cells_spanned(source)
-        if source.storage == target.storage and read.start < written.stop and written.start < read.stop:
-            raise UnsupportedError("an operation whose result may overlap an operand is not supported")
 
 
 class OperatorUse(Call):

@@ -1,6 +1,6 @@
 """The memory of one trace: what each storage holds, and where an address or an element lies in it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from math import prod
 
 from kernlark.capture.trace import ADDRESS_BASE, ADDRESS_STEP, OperatorCall, Trace, Value, View
@@ -82,6 +82,15 @@ def cells_spanned(view: View) -> range:
         return range(0)
     extent = sum((size - 1) * stride for size, stride in zip(view.shape, view.strides, strict=True))
     return range(view.offset, view.offset + extent + 1)
+
+
+def check_no_overlap(target: View, sources: Iterable[View]) -> None:
+    """A step reads all its operands before it writes, which a GPU does not."""
+    written = cells_spanned(target)
+    for source in sources:
+        read = cells_spanned(source)
+        if source.storage == target.storage and read.start < written.stop and written.start < read.stop:
+            raise UnsupportedError("an operation whose result may overlap an operand is not supported")
 
 
 def cell_of(view: View, index: Index) -> Ix:
