@@ -5,17 +5,20 @@ import re
 import pytest
 
 from kernlark.capture import Source
-from kernlark.capture.device import compiler
+from kernlark.capture.device import compiler, passes
 from kernlark.capture.device.split import device_part
 from kernlark.capture.protocol import CudaSource
 from kernlark.errors import InputError, UnsupportedError
 from kernlark.toolchain import recorder
 
 SUM = """
+__device__ __noinline__ float square(float x) { return x * x; }
 __global__ void sum(const float* x, float* y, int n) {
   float total = 0;
   for (int i = 0; i < n; ++i) total += x[i];
-  *y = total;
+  #pragma unroll
+  for (int i = 0; i < 4; ++i) total += y[i];
+  y[threadIdx.x / 7] = square(total);
 }
 """
 
@@ -29,10 +32,43 @@ def to_ptx(tmp_path, deadline):
     return run
 
 
-def test_run_time_unrolling_is_off_only_because_of_the_option(to_ptx, monkeypatch):
-    assert to_ptx(SUM).count("ld.global") == 1
-    monkeypatch.setattr(compiler, "_NO_RUNTIME_UNROLLING", ())
-    assert to_ptx(SUM).count("ld.global") > 1
+def test_the_shape_of_the_source_is_kept_only_because_of_the_options(to_ptx, monkeypatch):
+    def shape(ptx):
+        return ptx.count("ld.global"), "div.u32" in ptx, "call" in ptx
+
+    assert shape(to_ptx(SUM)) == (2, True, False)
+    for options in ("COMMON", "NO_UNROLLING"):
+        monkeypatch.setattr(passes, options, ())
+    monkeypatch.setattr(passes, "allow_inlining", str)
+    loads, divides, calls = shape(to_ptx(SUM))
+    assert (loads > 4, divides, calls) == (True, False, True)
+
+
+def test_loops_of_a_fixed_length_are_unrolled_to_keep_an_array_in_registers(to_ptx):
+    ptx = to_ptx(
+        """__global__ void f(const float* x, float* y, int n) {
+          float totals[3] = {};
+          for (int k = 0; k < n; ++k) for (int i = 0; i < 3; ++i) totals[i] += x[3 * k + i];
+          for (int i = 0; i < 3; ++i) y[i] = totals[i];
+        }"""
+    )
+    assert (ptx.count("ld.global"), ".local" in ptx) == (3, False)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "*x = on_host();",
+        "__shared__ float s[n]; *x = s[0];",
+        "__shared__ float s = 0; *x = s;",
+        "*x = table[n];",
+    ],
+)
+def test_an_error_that_no_header_can_cure_needs_no_second_compilation(to_ptx, monkeypatch, body):
+    monkeypatch.setattr(compiler, "_IMPLICIT_HEADERS", "#error slow\n")
+    host = "struct Host { static float get() { return 1; } };\n#define on_host Host::get\nfloat table[4];\n"
+    with pytest.raises(InputError, match=r"solution.py:4: compile error"):
+        to_ptx(f"{host}__global__ void f(float* x, int n) {{ {body} }}")
 
 
 def test_every_spelling_of_a_maths_function_is_opaque(to_ptx):

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from kernlark.capture.device import opaque
+from kernlark.capture.device import opaque, passes
 from kernlark.capture.device.kernel import Kernel, read_kernel
 from kernlark.capture.device.split import device_part
 from kernlark.capture.diagnostics import EMBEDDED, compile_error
@@ -21,8 +21,6 @@ from kernlark.errors import InputError, UnsupportedError
 from kernlark.toolchain import sandbox
 from kernlark.toolchain.recorder import ALL_OF_TORCH, TORCH_DEFINES, Recorder
 
-# Undocumented, and cicc accepts a misspelt one in silence: tests/capture/test_ptx.py watches it.
-_NO_RUNTIME_UNROLLING = ("--Xopt", "-unroll-runtime=false")
 _IMPLICIT_HEADERS = f"#define {ALL_OF_TORCH}\n#include <kernlark_implicit.h>\n"
 _ANONYMOUS = "(anonymous namespace)::"
 _UNIT = f"{EMBEDDED}.cu"
@@ -30,6 +28,15 @@ _REGISTER_COUNT = re.compile(r"Compiling entry function '([\w$]+)'.*?Used (\d+) 
 # Strings and comments are matched too, so that nothing is taken for a directive inside one.
 _FILE_DIRECTIVE = re.compile(
     r'(\.file\s+\d+ ")[^"\n]*/([^"/\n]*")(?:, \d+, \d+)?|"[^"]*"|//[^\n]*|/\*.*?\*/', re.DOTALL
+)
+# No header can cure these, so they are reported without the slow compilation of the whole source.
+_PLAIN_ERROR = re.compile(
+    r"""error[^:\n]*:\ (
+        calling\ a\ .*function.*\ is\ not\ allowed | identifier\ "[^"]*"\ is\ undefined\ in\ device\ code
+        | .*\ __(shared|constant|device)__\ variable | expression\ must\ have\ a\ constant\ value
+        | device\ code\ does\ not\ support | .*\ has\ already\ been\ (declared|defined)
+    )""",
+    re.VERBOSE,
 )
 
 _log = logging.getLogger(__name__)
@@ -102,6 +109,9 @@ class DeviceCompiler:
         try:
             return None if code is None else self._to_ptx(_standalone(code, signatures), flags, maths)
         except _CompileError as error:
+            errors = re.findall(r"\berror[^:\n]*: .*", str(error))
+            if errors and all(map(_PLAIN_ERROR.match, errors)):
+                raise
             _log.debug("the device code does not compile alone: %s", error)
             return None
 
@@ -110,9 +120,16 @@ class DeviceCompiler:
         preprocess, front_end, _ = self._plan(flags)
         self._run(preprocess)
         preprocessed = self.scratch / preprocess[-1]
-        preprocessed.write_text(maths.rewrite(self._read(preprocessed)), encoding="utf-8")
-        self._run([*front_end, *_NO_RUNTIME_UNROLLING])
-        return self._read(self.scratch / front_end[-1])
+        preprocessed.write_text(maths.rewrite(passes.allow_inlining(self._read(preprocessed))), "utf-8")
+
+        def run(unrolling: Sequence[str]) -> str:
+            self._run([*front_end, *passes.COMMON, *unrolling])
+            return self._read(self.scratch / front_end[-1])
+
+        ptx = run(passes.NO_UNROLLING)
+        if passes.local_bytes(ptx):
+            ptx = min(ptx, run(passes.NO_RUNTIME_UNROLLING), key=passes.local_bytes)
+        return ptx
 
     def _assemble(self, ptx: str) -> None:
         """ptxas finds what the front end lets through: bad inline assembly, too much shared memory."""
