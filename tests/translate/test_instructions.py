@@ -48,7 +48,12 @@ def test_instruction_means_what_the_manual_says(case):
     "line",
     [
         "shfl.sync.down.b32 %r1, %r2, 16, 31, 65535",
-        "atom.global.add.f32 %f1, [%rd1], %f2",
+        "atom.global.cta.add.f32 %f1, [%rd1], %f2",
+        "atom.acquire.global.add.f32 %f1, [%rd1], %f2",
+        "atom.global.add.u32 %r1, [%rd1], %r2",
+        "atom.global.max.u32 %r1, [%rd1], %r2",
+        "atom.global.exch.b32 %r1, [%rd1], %r2",
+        "atom.global.cas.b32 %r1, [%rd1], %r2, %r3",
         "bar.warp.sync 65535",
         "bar.sync 1",
         "bar.sync 0, 64",
@@ -87,6 +92,14 @@ def test_unmodelled_instruction_is_refused_by_name_and_line(line):
     with pytest.raises(UnsupportedError, match=line.split()[0].removesuffix(".uni")) as refusal:
         code(f".loc 1 5 3\n{line};")
     assert refusal.value.locations == (Location("solution.py", 105),)
+
+
+def test_an_atomic_writes_through_its_pointer_and_returns_nothing_known():
+    body = "ld.param.u64 %rd1, [p]; mov.f32 %f1, 0f00000000; atom.global.add.f32 %f1, [%rd1], %f1;"
+    translated = kernel(REGISTERS + body, ".param .u64 p")
+    _, zero, atomic, result = translated.code
+    assert (translated.written_slots, atomic.value) == ((0,), Register(zero.register))
+    assert result == Assign(zero.register, Move(Register(2)))
 
 
 def test_rounding_keeps_the_modifiers():

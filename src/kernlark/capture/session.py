@@ -9,7 +9,7 @@ from math import prod
 from pathlib import Path
 
 from kernlark.capture.architectures import DEVICES
-from kernlark.capture.device import opaque
+from kernlark.capture.device import passes
 from kernlark.capture.device.compiler import DeviceCompiler
 from kernlark.capture.device.kernel import Kernel
 from kernlark.capture.diagnostics import input_error, one_line
@@ -192,13 +192,6 @@ def _add_ptx(recording: Recording, job: Job, deadline: Deadline) -> Trace:
         constructor_events=tuple(map(resolve, trace.constructor_events)),
         events=tuple(map(resolve, trace.events)),
         modules=tuple(modules),
-        departures=_ptx_departures([module.text for module in modules])
+        departures=passes.departures([module.text for module in modules])
         + tuple(map(one_line, trace.departures)),
     )
-
-
-def _ptx_departures(texts: list[str]) -> tuple[str, ...]:
-    departures = ["the PTX is compiled with run-time loop unrolling off"] if texts else []
-    if functions := opaque.functions_in("\n".join(texts)):
-        departures.append(f"maths functions are single opaque instructions: {', '.join(functions)}")
-    return tuple(departures)

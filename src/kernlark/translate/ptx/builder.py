@@ -16,6 +16,7 @@ from kernlark.lang.ptx import (
     Immediate,
     Instruction,
     IntType,
+    Move,
     Operand,
     Operation,
     Region,
@@ -186,6 +187,10 @@ class Line:
         temporary = self.builder.temporary()
         self.emit(Assign(temporary.number, operation))
         return temporary
+
+    def forget(self, name: str) -> None:
+        """Leave a register undefined, by a move from one that nothing writes."""
+        self.assign(name, Move(self.builder.temporary()))
 
     def _declaration(self, name: str) -> Declaration | None:
         return next((found for found in reversed(self.statement.scope) if found.declares(name)), None)

@@ -1,10 +1,11 @@
-"""Moves, conversions, loads and stores."""
+"""Moves, conversions, loads, stores and atomics."""
 
 import re
 
 from kernlark.lang.ptx import (
     Address,
     ArrayAddress,
+    Atomic,
     FloatUnary,
     Load,
     Move,
@@ -14,7 +15,7 @@ from kernlark.lang.ptx import (
     Space,
     Store,
 )
-from kernlark.lang.term import Format, Unary
+from kernlark.lang.term import Binary, Format, Unary
 from kernlark.translate.ptx import floats, integers
 from kernlark.translate.ptx.builder import TYPES, Line, Slot, Translator, Type
 
@@ -103,9 +104,9 @@ def _addresses(space: Space, base: Operand, displacement: int, type: Type, count
     ]
 
 
-def _extend_sign(line: Line, destination: str, type: Type) -> None:
+def _extend(line: Line, destination: str, type: Type) -> None:
     bits = line.register_bits(destination)
-    if type.integer.signed and bits > type.bits:
+    if bits > type.bits:
         line.assign(destination, integers.resize(line.register(destination), type.integer, bits))
 
 
@@ -125,7 +126,7 @@ def _load(line: Line) -> None:
         for destination, element in zip(destinations, addresses, strict=True):
             line.emit(Load(line.register(destination).number, element, read_only))
     for destination in destinations:
-        _extend_sign(line, destination, type)
+        _extend(line, destination, type)
 
 
 def _load_parameter(line: Line, type: Type, destinations: list[str], name: str, offset: int) -> None:
@@ -147,10 +148,31 @@ def _store(line: Line) -> None:
         line.emit(Store(element, line.value(source, type)))
 
 
+def _reduce(line: Line) -> None:
+    """Only what commutes. What `atom` returns depends on the schedule, so it is undefined."""
+    *results, address, a = line.operands(3 if line.mnemonic == "atom" else 2)
+    op = Binary(line.require(("add", "max", "min")))
+    formats = floats.FORMATS if op is Binary.ADD else {"s32": Format.I32, "s64": Format.I64}
+    name, space = line.require(formats), Space(line.take("global", "shared") or "global")
+    line.take("relaxed")
+    line.take("noftz")
+    # Within a narrower scope than the GPU's, atomics of two blocks on one cell would race.
+    line.take("gpu", "sys", *(("cta",) if space is Space.SHARED else ()))
+    base, displacement = _split_address(line, address)
+    (cell,) = _addresses(space, _base(line, space, base), displacement, TYPES[name], 1)
+    rounding = Rounding(formats[name], False, name == "f32" and space is Space.GLOBAL)
+    line.emit(Atomic(op, rounding, cell, line.value(a, TYPES[name])))
+    for result in results:
+        if result != "_":
+            line.forget(result)
+
+
 TRANSLATORS: dict[str, Translator] = {
     "mov": _move,
     "cvt": _convert,
     "cvta": _convert_address,
     "ld": _load,
     "st": _store,
+    "atom": _reduce,
+    "red": _reduce,
 }

@@ -9,6 +9,7 @@ from kernlark.lang.ptx import (
     ArgumentSlot,
     ArrayAddress,
     Assign,
+    Atomic,
     Load,
     Operand,
     Receive,
@@ -46,11 +47,11 @@ def written_slots(builder: Builder) -> tuple[int, ...]:
         number
         for number, slot in enumerate(builder.slots)
         if slot.size == 8
-        and any(isinstance(access, Store) for access, _ in _accesses_from(builder, ArgumentSlot(number)))
+        and any(not isinstance(access, Load) for access, _ in _accesses_from(builder, ArgumentSlot(number)))
     )
 
 
-def _accesses_from(builder: Builder, source: Operand) -> Iterator[tuple[Load | Store, Origin]]:
+def _accesses_from(builder: Builder, source: Operand) -> Iterator[tuple[Load | Store | Atomic, Origin]]:
     """Each access whose address may derive from `source`.
 
     Only assignments and shuffles matter, because the machine's memory keeps no pointers.
@@ -71,5 +72,5 @@ def _accesses_from(builder: Builder, source: Operand) -> Iterator[tuple[Load | S
         waiting += fresh
 
     for instruction, origin in zip(builder.code, builder.origins, strict=True):
-        if isinstance(instruction, Load | Store) and instruction.address.base in derived:
+        if isinstance(instruction, Load | Store | Atomic) and instruction.address.base in derived:
             yield instruction, origin

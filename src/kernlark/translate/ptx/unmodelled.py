@@ -2,7 +2,6 @@
 
 import re
 
-from kernlark.lang.ptx import Move
 from kernlark.translate.ptx.builder import Line
 
 # No form of these touches memory, waits, jumps or traps. Each writes only its first operand, and perhaps
@@ -27,5 +26,4 @@ def forget_results(line: Line, start: int) -> None:
         raise line.unsupported("with no operands")
     for name in re.split(r"[,|]", line.statement.operands[0].strip("{}")):
         if name != "_":
-            # Nothing writes this register.
-            line.assign(name, Move(builder.temporary()))
+            line.forget(name)
