@@ -5,7 +5,8 @@ from torch.utils.cpp_extension import load_inline
 
 source = r"""
 #include <torch/extension.h>
-#define KERNEL(name) __global__ void name(const float* x, float* out, int n, int width, const float* bias)
+#define KERNEL(name) __global__ void name(const float* x, float* out, int n, int width, const float* bias, \
+    const long* labels, const bool* mask, float* totals)
 #define INDEX int i = blockIdx.x * blockDim.x + threadIdx.x
 #define ALL 0xffffffff
 
@@ -69,7 +70,35 @@ KERNEL(warp_barrier) {
     __syncwarp();
     if (i < n) out[i] = tile[threadIdx.x ^ 1];
 }
+KERNEL(atomic_totals) { INDEX; if (i < n) { out[i] = 0; atomicAdd(&totals[i % width], x[i]); } }
+KERNEL(atomic_in_shared) {
+    __shared__ float sum;
+    INDEX;
+    if (threadIdx.x == 0) sum = 0;
+    __syncthreads();
+    for (int j = threadIdx.x; j < 3 * width; j += 64) atomicAdd(&sum, x[j]);
+    __syncthreads();
+    if (i < n) out[i] = sum;
+}
+KERNEL(by_label) { INDEX; if (i < n) out[i] = x[i] + x[labels[i % width] + i % 5]; }
+KERNEL(by_mask) { INDEX; if (i < n) out[i] = mask[i % width] ? x[i] : 2.f; }
+KERNEL(position_of_largest) {
+    INDEX;
+    int at = 0;
+    float best = x[0];
+    for (int j = 1; j < width; ++j) if (x[j] > best) { best = x[j]; at = j; }
+    if (i < n) out[i] = (long)at;
+}
 
+KERNEL(atomic_on_nothing) { INDEX; if (i < n) atomicAdd(&out[i], x[i]); }
+KERNEL(atomic_then_load) { INDEX; atomicAdd(totals, 1.f); if (i < n) out[i] = *totals; }
+KERNEL(cleared_by_one_block) {
+    INDEX;
+    if (i == 0) totals[1] = 0;
+    __syncthreads();
+    if (i < n) out[i] = 0, atomicAdd(&totals[1], x[i]);
+}
+KERNEL(label_past_the_end) { INDEX; if (i < n) out[i] = x[labels[0] + n - 9]; }
 KERNEL(warp_barrier_across_warps) {
     __shared__ float tile[64];
     INDEX;
@@ -98,10 +127,12 @@ KERNEL(gather) { INDEX; if (i < n) out[i] = x[__float_as_int(x[i])]; }
 KERNEL(never_ends) { INDEX; for (unsigned j = 0; j != n + 1; j += 2) out[0] = x[0]; }
 
 #define LAUNCH(name) \
-    name<<<(n + 63) / 64, 64>>>(x.data_ptr<float>(), out.data_ptr<float>(), n, 37, x.data_ptr<float>())
-torch::Tensor run(torch::Tensor x) {
+    name<<<(n + 63) / 64, 64>>>(x.data_ptr<float>(), out.data_ptr<float>(), n, 37, x.data_ptr<float>(), \
+        labels.data_ptr<long>(), mask.data_ptr<bool>(), totals.data_ptr<float>())
+torch::Tensor run(torch::Tensor x, torch::Tensor labels, torch::Tensor mask) {
     int n = x.numel();
     auto out = torch::empty_like(x);
+    auto totals = torch::zeros({37}, x.options());
     LAUNCHES
     return out;
 }
@@ -110,9 +141,10 @@ names = [
     line.split(")")[0].removeprefix("KERNEL(") for line in source.splitlines() if line.startswith("KERNEL(")
 ]
 source = source.replace("LAUNCHES", " ".join(f"LAUNCH({name});" for name in names))
-extension = load_inline("idioms", "torch::Tensor run(torch::Tensor x);", source, functions=["run"])
+declaration = "torch::Tensor run(torch::Tensor x, torch::Tensor labels, torch::Tensor mask);"
+extension = load_inline("idioms", declaration, source, functions=["run"])
 
 
 class ModelNew(torch.nn.Module):
-    def forward(self, x):
-        return extension.run(x)
+    def forward(self, x, labels, mask):
+        return extension.run(x, labels, mask)

@@ -10,6 +10,7 @@ from kernlark.deadline import Deadline
 from kernlark.errors import UndecidedError, UnsupportedError
 from kernlark.lang.index import Add, Num
 from kernlark.lang.syntax import Node, to_lean
+from kernlark.lang.term import Format
 from kernlark.prove import plan
 from kernlark.prove.duties import Cause, GoalDuty, list_duties
 from kernlark.prove.explain import FailedGoalError
@@ -22,16 +23,16 @@ PROBLEM = Source(
     "problem.py",
     """import torch
 class Model(torch.nn.Module):
-    def forward(self, x):
+    def forward(self, x, labels, mask):
         return x.clone()
-def get_inputs(): return [torch.rand(1000004)]
+def get_inputs(): return [torch.rand(1000004), torch.randint(0, 10, (37,)), torch.rand(37) > 0.5]
 def get_init_inputs(): return []
 """,
 )
 SOLUTION = Source.read(Path(__file__).with_name("idioms.py"))
 SAFE = """early_exit optional_argument wide_division negative_division unsigned_range_test clamped_window
 counting_down second_exit carried_through_memory local_array vectors load_under_data store_under_data
-shuffles warp_barrier"""
+shuffles warp_barrier atomic_totals atomic_in_shared by_label by_mask position_of_largest"""
 
 
 def later():
@@ -85,6 +86,10 @@ def test_lean_accepts_a_safe_kernel(translation_of, kernel):
         ("unwritten_under_data", Cause.INITIALIZED, "x[i] > 0"),
         ("overflows", Cause.BOUNDS, "4000"),
         ("barrier_in_a_ragged_loop", Cause.DIVERGENCE, "j += 32"),
+        ("atomic_on_nothing", Cause.INITIALIZED, "atomicAdd(&out[i]"),
+        ("atomic_then_load", Cause.RACE, "*totals"),
+        ("cleared_by_one_block", Cause.RACE, "totals[1] = 0"),
+        ("label_past_the_end", Cause.BOUNDS, "n - 9"),
     ],
 )
 def test_a_fault_is_a_false_goal_with_its_line(translation_of, kernel, cause, text):
@@ -129,6 +134,9 @@ def changed(tree, kind, change):
         ),
         ("shuffles", plan.ReceiveEffect, lambda receive: replace(receive, lane=Num(0))),
         ("store_under_data", plan.Kept, lambda _: plan.Kept(plan.Initial(1))),
+        ("atomic_totals", plan.Combined, lambda source: source.base),
+        ("atomic_totals", plan.LaunchPlan, lambda launch: replace(launch, updates=launch.updates[:1])),
+        ("by_label", plan.Lookup, lambda lookup: replace(lookup, format=Format.F64)),
     ],
 )
 def test_a_wrong_plan_leaves_a_false_goal(translation_of, kernel, kind, change):
