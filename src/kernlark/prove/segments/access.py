@@ -2,7 +2,7 @@
 
 from kernlark.errors import OpenObligationError
 from kernlark.lang import ptx
-from kernlark.lang.index import Eq, Ix, Num
+from kernlark.lang.index import Eq, Ix, Not, Num
 from kernlark.lang.term import Format
 from kernlark.prove.plan import (
     Absent,
@@ -20,7 +20,18 @@ from kernlark.prove.segments import integers
 from kernlark.prove.segments.assign import operand_value
 from kernlark.prove.segments.formats import INTEGER_FORMATS
 from kernlark.prove.segments.path import Path
-from kernlark.prove.segments.values import Choice, Const, Data, Int, Named, Unknown, Value, format_of, leaves
+from kernlark.prove.segments.values import (
+    Choice,
+    Const,
+    Data,
+    Int,
+    Named,
+    Predicate,
+    Unknown,
+    Value,
+    format_of,
+    leaves,
+)
 
 _LANE_BITS = 5
 _FORMAT_BY_SIZE = {2: Format.F16, 4: Format.F32, 8: Format.F64}
@@ -72,11 +83,25 @@ def run_atomic(path: Path, atomic: ptx.Atomic) -> None:
 
 
 def _require_term(path: Path, value: Value, format: Format) -> None:
-    for leaf in leaves(value) if path.kernel.values_matter and not path.probing else []:
+    doubtful = not all(isinstance(leaf, Const | Data | Named) for leaf in leaves(value))
+    matters = doubtful and path.kernel.values_matter and not path.probing
+    for leaf in _possible(path, value) if matters else []:
         if isinstance(leaf, Unknown):
             raise path.kernel.unsupported(f"a stored value depends on {leaf.why}", leaf.pc, path.pc)
         if not isinstance(leaf, Const | Data | Named) and not (isinstance(leaf, Int) and format.is_integer):
             raise path.kernel.unsupported(f"a store of an integer in an array of {format.value}", path.pc)
+
+
+def _possible(path: Path, value: Value) -> list[Value]:
+    """The leaves that the facts allow. Compilers leave a register unset where it will not be used."""
+    if not isinstance(value, Choice):
+        return [value]
+    if not isinstance(value.test, Predicate):
+        return _possible(path, value.yes) + _possible(path, value.no)
+    arms = ((value.test.condition, value.yes), (Not(value.test.condition), value.no))
+    return [
+        leaf for when, arm in arms if not path.proves(Not(when)) for leaf in _possible(path.fork(when), arm)
+    ]
 
 
 def run_wait(path: Path, wait: ptx.Wait) -> None:
