@@ -1,7 +1,7 @@
 """Integers wrap and conversions truncate. So an integer result has a model only if neither can happen."""
 
 import operator
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from itertools import product
 
 from kernlark.capture.trace import OperatorCall, View
@@ -35,7 +35,7 @@ RANGES: dict[str, Span] = {
 # A Python integer has become a float64 literal, which from here on may be another number.
 _EXACT_BELOW = 2**53
 # Each of these is extreme where its operands are.
-_MONOTONE = {
+_MONOTONE: dict[Binary, Callable[[int, int], int]] = {
     Binary.ADD: operator.add,
     Binary.SUB: operator.sub,
     Binary.MUL: operator.mul,

@@ -100,7 +100,7 @@ class _Side:
         return first if first and first.view.storage not in self._taken else None
 
     def groups(self, key: "_Key") -> dict[Hashable, list[NamedTensor]]:
-        groups = defaultdict(list)
+        groups: dict[Hashable, list[NamedTensor]] = defaultdict(list)
         for tensor in self.free:
             sizes = tuple(size for size in tensor.view.shape if size != 1)
             groups[key(self, tensor), sizes, _memory(tensor.view, self.trace)].append(tensor)
