@@ -1,3 +1,4 @@
+import Kernlark.Check.Equivalence.Contest
 import Kernlark.Check.Equivalence.FoldLaw
 import Kernlark.Check.Equivalence.Identity
 
@@ -13,6 +14,7 @@ inductive Rewrite
   | keep
   | law (law : Law)
   | foldLaw (law : FoldLaw)
+  | valueLaw (law : ValueLaw)
   | andThen (first second : Rewrite)
   | unary (a : Rewrite)
   | binary (a b : Rewrite)
@@ -27,6 +29,10 @@ inductive Rewrite
   | lemma (number : Nat) (values : List Ix) (cert : Index.Cert)
   /-- Upwards only. -/
   | identity (identity : Identity) (valid : identity.Valid) (atoms : List Term)
+  /-- Downwards only. -/
+  | narrow (law : Narrowing)
+  /-- Downwards only. The term is the contest's last place, and the rewrites show that its loop is as it should be. -/
+  | contest (contest : Contest) (firstBest firstPlace nextBest nextPlace : Rewrite)
 
 variable (setting : Setting) (lemmas : List setting.Lemma) in
 noncomputable def Rewrite.run : Rewrite → (upwards : Bool) → Scope → Term → Option Term
@@ -35,6 +41,7 @@ noncomputable def Rewrite.run : Rewrite → (upwards : Bool) → Scope → Term 
   | foldLaw rule, _, scope, term => match term with
     | .fold op start count body => bif isMonoid op then rule.apply setting scope op start count body else none
     | _ => none
+  | valueLaw rule, _, scope, term => rule.apply setting scope.depth term
   | andThen first second, upwards, scope, term => (first.run upwards scope term).bind (second.run upwards scope)
   | unary inner, upwards, scope, term => match term with
     | .unary op a => (inner.run upwards scope a).map (.unary op)
@@ -61,8 +68,7 @@ noncomputable def Rewrite.run : Rewrite → (upwards : Bool) → Scope → Term 
   | reverse target back, upwards, scope, term =>
     (back.run (!upwards) scope target).bind fun source => provided (source.same term) target
   | telescope family count cert step, upwards, scope, term =>
-    let next := family.instantiate scope.depth.succ (Ix.vars 0 scope.depth ++ [.add (.var scope.depth) (.num 1)])
-    (step.run upwards (scope.enter count) next).bind fun
+    (step.run upwards (scope.enter count) (successor scope.depth family)).bind fun
       | .binary op previous body =>
         provided (term.same (family.at scope.depth count) && previous.same family && scope.shows (.le (.num 0) count) cert)
           (.fold op (family.at scope.depth (.num 0)) count body)
@@ -75,6 +81,16 @@ noncomputable def Rewrite.run : Rewrite → (upwards : Bool) → Scope → Term 
   | identity claim _ atoms, upwards, _, term =>
     provided (upwards && term.same (claim.left.toTerm atoms)
       && claim.appliesTo setting.readings setting.traits atoms) (claim.right.toTerm atoms)
+  | narrow rule, upwards, _, term => bif upwards then none else rule.apply term
+  | contest loop firstBest firstPlace nextBest nextPlace, upwards, scope, term =>
+    let depth := scope.depth
+    let inner := scope.enter (.num loop.last)
+    provided (!upwards && loop.op.isExtremum && term.same (loop.place.at depth (.num loop.last))
+        && (firstBest.run false scope (loop.best.at depth (.num 0))).any (·.same (loop.term.at depth (.num 0)))
+        && (firstPlace.run false scope (loop.place.at depth (.num 0))).any (·.same (unitOf .add))
+        && (nextBest.run false inner (successor depth loop.best)).any (·.same (loop.nextBest depth))
+        && (nextPlace.run false inner (successor depth loop.place)).any (·.same (loop.nextPlace depth)))
+      (loop.winner depth)
 
 variable {K : Type} [ExpField K] {setting : Setting} {arrays : Arrays (Extended K)}
 
@@ -107,6 +123,17 @@ theorem Rewrite.sound (models : setting.Models arrays) {lemmas : List setting.Le
   case foldLaw =>
     split at ran <;> simp only [Bool.cond_eq_ite, Option.ite_none_right_eq_some, reduceCtorEq] at ran
     exact .of_eq (FoldLaw.sound models holds ran.1 ran.2)
+  case valueLaw => exact .of_eq (ValueLaw.sound models (holds.1 ▸ ran))
+  case narrow => cases upwards <;> first | exact Narrowing.sound models ran | cases ran
+  case contest loop _ _ _ _ firstBest firstPlace nextBest nextPlace =>
+    simp only [provided_eq_some, Bool.and_eq_true, Bool.not_eq_true', Option.any_eq_true, Term.same_iff,
+      exists_eq_right, ← holds.1] at ran
+    obtain ⟨⟨⟨⟨⟨⟨⟨rfl, extremum⟩, rfl⟩, best⟩, place⟩, bests⟩, places⟩, rfl⟩ := ran
+    intro _ found
+    obtain ⟨_, _, _, value⟩ := loop.sound models extremum (firstBest best holds) (firstPlace place holds)
+      (fun _ inRange => nextBest bests (holds.enter (by simpa using inRange)))
+      (fun _ inRange => nextPlace places (holds.enter (by simpa using inRange))) found
+    exact value
   case andThen first second =>
     obtain ⟨_, ranFirst, ranSecond⟩ := Option.bind_eq_some_iff.1 ran
     exact (first ranFirst holds).trans (second ranSecond holds)
@@ -154,7 +181,7 @@ theorem Rewrite.sound (models : setting.Models arrays) {lemmas : List setting.Le
       | succ n ih =>
         intro inRange
         have next := step ranStep (holds.enter inRange)
-        rw [Term.eval_instantiate _ _ (by simp [holds.1]), same, ← holds.1] at next
+        rw [successor, Term.eval_instantiate _ _ (by simp [holds.1]), same, ← holds.1] at next
         rw [foldRange_succ]
         exact .trans (by simpa using next) ((ih (by omega)).binary op (.of_eq rfl))
     simpa [← holds.1, Int.max_eq_left (a := count.eval env) (b := 0) nonneg] using upTo _ (Nat.le_refl _)

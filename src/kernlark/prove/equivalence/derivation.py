@@ -7,7 +7,7 @@ from kernlark.lang.goal import Equation, Goal
 from kernlark.lang.index import Cond, Ix, Not, Var, in_range
 from kernlark.lang.syntax import Apply, Name, Node
 from kernlark.lang.term import Apply1, Apply2, Fold, Ite, Select, Term
-from kernlark.prove.equivalence.terms import UNITS, parts, with_parts
+from kernlark.prove.equivalence.terms import JOINS, parts, with_parts
 from kernlark.prove.index import holds, simplify
 
 KEEP = Name("Rewrite.keep")
@@ -128,7 +128,7 @@ def in_operands(scope: Scope, term: Term, rewrite: Callable[[Scope, Term], Rewri
     """Like `in_parts`, but a tree of one monoid operation counts as one node."""
 
     def visit(inner: Scope, part: Term) -> Rewrite:
-        if isinstance(term, Apply2) and isinstance(part, Apply2) and part.op == term.op and term.op in UNITS:
+        if isinstance(term, Apply2) and isinstance(part, Apply2) and part.op == term.op and term.op in JOINS:
             return in_parts(inner, part, visit)
         return rewrite(inner, part)
 

@@ -2,19 +2,22 @@
 
 The array of highest rank goes first. So all the uses of a value are in sight, and can be merged into
 one, before it is unfolded: a tree of any width stays one read under one fold.
+
+The expansion of a reference's term is an equality. That of a candidate's is a downward rewrite.
 """
 
 from collections import Counter
 from collections.abc import Callable, Iterator
 
 from kernlark.errors import OpenObligationError
-from kernlark.lang.index import Le, Num, Var
-from kernlark.lang.term import Apply2, Binary, Read, Term
-from kernlark.prove.equivalence import laws
-from kernlark.prove.equivalence.derivation import Rewrite, Scope, in_operands, in_part, keep
+from kernlark.lang.term import Read, Term
+from kernlark.prove.equivalence.derivation import MismatchError, Rewrite, Scope, in_operands, keep
+from kernlark.prove.equivalence.hits import narrow_to_hits
 from kernlark.prove.equivalence.lemmas import Lemmas, Narrowed, narrow
+from kernlark.prove.equivalence.loops import Loops
+from kernlark.prove.equivalence.online import OnlineSums
 from kernlark.prove.equivalence.setting import Setting
-from kernlark.prove.equivalence.terms import UNITS, arrays_in, joined, operands, parts
+from kernlark.prove.equivalence.terms import arrays_in, has_fold, parts
 from kernlark.prove.equivalence.tidy import Tidier
 
 # The fewest arrays behind a value for which a lemma costs less than a second expansion.
@@ -27,6 +30,8 @@ class Expander:
         self._kept = kept
         self._setting = setting
         self._tidy = tidy
+        self._online = OnlineSums(setting)
+        self._loops = Loops(setting, tidy, self._online, self._expanded)
         self._lemmas = Lemmas(lambda scope, read: self(scope, read).reversed())
 
     def __call__(self, scope: Scope, term: Term) -> Rewrite:
@@ -85,49 +90,21 @@ class Expander:
 
     def _opened(self, scope: Scope, read: Read) -> Rewrite:
         setting = self._setting
-        position = setting.counter(read.array)
-        if position is None:
-            return setting.unfold(scope, read)
-        count = read.indices[position]
-        if not setting.proves(scope, Le(Num(0), count)):
-            raise OpenObligationError("a loop's count may be negative", setting.location(read.array))
-        family = Read(read.array, (*read.indices[:position], Var(scope.depth), *read.indices[position + 1 :]))
-        loop = laws.telescope(scope, family, count, self._iteration(scope, family, scope.enter(count)))
-        return loop.then(lambda fold: in_part(fold, 0, lambda start: self._start(scope, start)))
-
-    def _start(self, scope: Scope, start: Term) -> Rewrite:
-        assert isinstance(start, Read)
-        rewrite = self._setting.unfold(scope, start).then(lambda new: self._tidy(scope, new))
-        if start.array in arrays_in(rewrite.after):
-            raise self._not_a_reduction(start.array)
+        if (position := setting.counter(read.array)) is not None:
+            return self._loops(scope, read, position)
+        if self._online.is_weight(read.array):
+            try:
+                return self._online.opened(scope, read)
+            except MismatchError:
+                message = "a sum of exponentials is not rescaled to a finite maximum here"
+                raise OpenObligationError(message, setting.location(read.array)) from None
+        rewrite = setting.unfold(scope, read)
+        if any(map(self._online.is_rescaled, arrays_in(rewrite.after))):
+            rewrite = rewrite.then(self._online.merges(scope, rewrite.after))
+        if read.array >= setting.first_kernel_array and has_fold(rewrite.after):
+            rewrite = rewrite.then(self._tidy(scope, rewrite.after))
+            rewrite = rewrite.then(narrow_to_hits(self._tidy, scope, rewrite.after))
         return rewrite
-
-    def _iteration(self, outer: Scope, family: Read, scope: Scope) -> Rewrite:
-        """Rewrites the value after one more iteration to `family op body`."""
-        setting, array = self._setting, family.array
-
-        def in_loop(other: int) -> bool:
-            return setting.rank[other] < setting.rank[array] and array in setting.reached_from(other)
-
-        following = laws.successor(outer, family)
-        assert isinstance(following, Read)
-        rewrite = setting.unfold(scope, following).then(lambda new: self._expanded(scope, new, in_loop))
-        step = rewrite.after
-        op = step.op if isinstance(step, Apply2) and step.op in UNITS else Binary.ADD
-        others = [operand for operand in operands(op, step) if array not in arrays_in(operand)]
-        match [operand for operand in operands(op, step) if array in arrays_in(operand)]:
-            case [Read(_, indices) as total] if setting.proves(
-                scope, laws.all_equal(indices, family.indices)
-            ):
-                rewrite = rewrite.then(laws.regroup(op, step, Apply2(op, total, joined(op, others))))
-                return rewrite.then(
-                    in_part(rewrite.after, 0, lambda _: laws.reindex(scope, total, family.indices))
-                )
-        raise self._not_a_reduction(array)
-
-    def _not_a_reduction(self, array: int) -> OpenObligationError:
-        message = "a value carried round this loop is not a plain running sum, maximum or minimum"
-        return OpenObligationError(message, self._setting.location(array))
 
 
 def _reads_of(array: int, scope: Scope, term: Term) -> Iterator[Narrowed]:

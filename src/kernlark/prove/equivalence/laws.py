@@ -1,4 +1,4 @@
-"""One function for each law of `Law.lean` and `FoldLaw.lean`. The caller sees to the side conditions."""
+"""One function for each law of the checker. The caller sees to the side conditions."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -33,6 +33,23 @@ def law(name: str, before: Term, after: Term, *arguments: object) -> Rewrite:
 
 def fold_law(name: str, before: Term, after: Term, *arguments: object) -> Rewrite:
     return Rewrite(before, after, Apply("Rewrite.foldLaw", (Apply(f"FoldLaw.{name}", arguments),)))
+
+
+def value_law(name: str, before: Term, after: Term, *arguments: object) -> Rewrite:
+    return Rewrite(before, after, Apply("Rewrite.valueLaw", (Apply(f"ValueLaw.{name}", arguments),)))
+
+
+def narrowing(name: str, before: Term, after: Term) -> Rewrite:
+    """Downwards only."""
+    return Rewrite(before, after, Apply("Rewrite.narrow", (Name(f"Narrowing.{name}"),)))
+
+
+def zero_if_finite(term: Term) -> Term:
+    return Apply2(Binary.SUB, term, term)
+
+
+def in_range_of_format(op: Binary, start: Literal, cell: Term) -> Rewrite:
+    return law("inRange", cell, Apply2(op, start, cell), op, start.format, start.bits)
 
 
 def all_equal(old: Sequence[Ix], new: Sequence[Ix]) -> Cond:

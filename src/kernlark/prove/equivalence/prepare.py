@@ -37,7 +37,7 @@ class Preparer:
                     lambda new: self._tidy(scope, new)
                 )
             case Fold(op, start, _, Ite(member, _, no)) as fold if start == no == UNITS.get(op):
-                if index := _only_index(member, scope.depth):
+                if index := only_index(member, scope.depth):
                     return rewrite.then(laws.single(scope, fold, index)).then(
                         lambda new: self._tidy(scope, new)
                     )
@@ -62,7 +62,7 @@ class Preparer:
         return keep(term)
 
 
-def _only_index(member: Cond, position: int) -> Ix | None:
+def only_index(member: Cond, position: int) -> Ix | None:
     """The one value of the variable that an equation in the condition allows, as on a diagonal."""
     for condition in conjuncts(member):
         if isinstance(condition, Eq):

@@ -9,7 +9,7 @@ from kernlark.lang.goal import Equation, Goal
 from kernlark.lang.index import Cond, Le, Num, Sub, Var
 from kernlark.lang.syntax import Apply, Name, Node
 from kernlark.lang.task import Translation
-from kernlark.lang.term import Fold, Ite, Read, Term, Undefined
+from kernlark.lang.term import Binary, Fold, Ite, Read, Term, Undefined
 from kernlark.prove.dataflow import Dataflow
 from kernlark.prove.equivalence.derivation import Rewrite, Scope, congruence, keep
 from kernlark.prove.equivalence.laws import law
@@ -39,6 +39,8 @@ class Setting:
             else:
                 earlier.append(position)
 
+        self._ghosts: dict[Term, int] = {}
+        self._origins: dict[int, int] = {}
         self.term = cache(self._term)
         self._own_values = cache(self._values_of_others)
         self.rank: dict[int, int] = {}
@@ -51,10 +53,17 @@ class Setting:
         self.literals = Literals(choose_readings(reference, candidate))
         self.traits = TraitTable(self.literals, task.input_count, task.reference)
         self.reached_from = cache(self._reached_from)
+        self._first_ghost = max([self.first_kernel_array, *self._positions, *self.rank]) + 1
+        self.multiplies = any(
+            isinstance(part, Fold) and part.op == Binary.MUL for term in reference for part in subterms(term)
+        )
+        """The reference has a running product, so a product may be a reduction and not a formula."""
 
     def _term(self, array: int) -> Term:
         if array < self.first_kernel_array:
             return self.task.reference[array - self.task.input_count]
+        if array in self._origins:
+            return list(self._ghosts)[array - self._first_ghost]
         match [self.dataflow.equations[position] for position in self._positions.get(array, ())]:
             case [equation]:
                 return equation.right
@@ -77,16 +86,33 @@ class Setting:
         """The arrays that this one reads, directly or through others of lower rank."""
         if array < self.task.input_count:
             return frozenset()
+        if array in self._origins:
+            return self.reached_from(self._origins[array])
         direct = arrays_in(self.term(array))
         return direct.union(
             *[self.reached_from(other) for other in direct if self.rank[other] < self.rank[array]]
         )
 
+    def ghost(self, term: Term, origin: int) -> int:
+        """An array of the proof's own with this definition. It is expanded in the place of `origin`."""
+        if term not in self._ghosts:
+            self._ghosts[term] = array = self._first_ghost + len(self._ghosts)
+            self._origins[array], self.rank[array] = origin, self.rank[origin]
+        return self._ghosts[term]
+
+    def origin(self, array: int) -> int:
+        """The array itself, unless it is a ghost."""
+        return self._origins.get(array, array)
+
+    def is_plain(self, array: int) -> bool:
+        return len(self._positions.get(array, ())) == 1 and array not in self.reached_from(array)
+
     def is_carried(self, array: int) -> bool:
-        return len(self._positions[array]) == 2
+        return len(self._positions.get(array, ())) == 2
 
     def counter(self, array: int) -> int | None:
         """For an array that is defined by a loop, the position of the index that counts the loop."""
+        array = self.origin(array)
         if array not in self.reached_from(array):
             return None
         if self.is_carried(array):
@@ -103,7 +129,7 @@ class Setting:
         return self.dataflow.equations[self._positions[array][0]].facts
 
     def location(self, array: int) -> Location | None:
-        positions = self._positions.get(array)
+        positions = self._positions.get(self.origin(array))
         return self.dataflow.locations[positions[-1]] if positions else None
 
     def unfold(self, scope: Scope, read: Read) -> Rewrite:
@@ -150,10 +176,12 @@ class Setting:
         return True
 
     def definitions(self) -> tuple[Node, ...]:
-        last = max(self._positions, default=0)
+        last = max([*self._positions, *self._origins], default=0)
         return tuple(map(self._definition, range(self.first_kernel_array, last + 1)))
 
     def _definition(self, array: int) -> Node:
+        if array in self._origins:
+            return Apply("Definition.ghost", (self.term(array),))
         match self._positions.get(array):
             case [position]:
                 return Apply("Definition.plain", (position,))

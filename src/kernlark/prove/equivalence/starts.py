@@ -27,9 +27,11 @@ class Starts:
 
     def __call__(self, scope: Scope, fold: Fold, start: Term) -> Rewrite:
         """Rewrites the fold upwards to `fold op start`. The start is a term of it, or beyond all inputs."""
+        if fold.op not in (Binary.MAX, Binary.MIN):
+            raise MismatchError
         if isinstance(start, Literal):
             cell = fold.body.yes if isinstance(fold.body, Ite) else fold.body
-            if not (isinstance(cell, Read) and self._is_beyond(fold.op, start, cell.array)):
+            if not is_beyond(self.setting, fold.op, start, cell):
                 raise MismatchError
             count = min(fold.count.value, _WITNESSES) if isinstance(fold.count, Num) else 1
             return self._by_witness(scope, fold, start, list(map(Num, range(count))))
@@ -39,11 +41,6 @@ class Starts:
         repeated = self._repeated(scope, fold, leaf.index)
         rewrite = repeated.then(in_part(repeated.after, 0, lambda term: self.equate(scope, term, start)))
         return rewrite.then(laws.regroup(fold.op, rewrite.after, Apply2(fold.op, fold, start)))
-
-    def _is_beyond(self, op: Binary, literal: Literal, array: int) -> bool:
-        value, format = self.setting.literals.value(literal), self.setting.task.buffers[array].format
-        largest = magnitude(format, infinity_bits(format) - 1)
-        return isinstance(value, Fraction) and (-value if op == Binary.MAX else value) >= largest
 
     def _repeated(self, scope: Scope, fold: Fold, index: Ix) -> Rewrite:
         if not self.setting.proves(scope, in_range(index, fold.count)):
@@ -69,7 +66,16 @@ class Starts:
 
     def _bounded(self, fold: Fold, start: Literal, repeated: Rewrite, cell: Read) -> Rewrite:
         op = fold.op
-        bounded = laws.law("inRange", cell, Apply2(op, start, cell), op, start.format, start.bits)
+        bounded = laws.in_range_of_format(op, start, cell)
         rewrite = repeated.then(congruence(repeated.after, (bounded, keep(fold))))
         rewrite = rewrite.then(laws.regroup(op, rewrite.after, Apply2(op, repeated.after, start)))
         return rewrite.then(congruence(rewrite.after, (repeated.reversed(), keep(start))))
+
+
+def is_beyond(setting: Setting, op: Binary, literal: Literal, cell: Term) -> bool:
+    """The term is a cell of an input, and the literal is at or past the end of that input's range."""
+    if not (isinstance(cell, Read) and cell.array < setting.task.input_count):
+        return False
+    value, format = setting.literals.value(literal), setting.task.buffers[cell.array].format
+    largest = magnitude(format, infinity_bits(format) - 1)
+    return isinstance(value, Fraction) and (-value if op == Binary.MAX else value) >= largest

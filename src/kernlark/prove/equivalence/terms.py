@@ -24,9 +24,12 @@ ZERO = Literal(Format.F32, 0)
 ONE = Literal(Format.F32, 0x3F800000)
 UNITS: Mapping[Binary, Term] = {
     Binary.ADD: ZERO,
+    Binary.MUL: ONE,
     Binary.MAX: Literal(Format.F32, 0xFF800000),
     Binary.MIN: Literal(Format.F32, 0x7F800000),
 }
+JOINS = (Binary.ADD, Binary.MAX, Binary.MIN)
+"""The operations whose trees are taken for reductions. A product is most often just a formula."""
 
 
 def parts(term: Term) -> tuple[Term, ...]:

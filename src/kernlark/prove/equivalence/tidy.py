@@ -1,6 +1,7 @@
 """The normal form of terms. Every rewrite here is an equality."""
 
 from collections import Counter
+from collections.abc import Sequence
 from fractions import Fraction
 
 from kernlark.lang.index import ALWAYS, NEVER, And, Not, Num, Var
@@ -24,7 +25,7 @@ from kernlark.prove.equivalence.derivation import Rewrite, Scope, congruence, in
 from kernlark.prove.equivalence.laws import law
 from kernlark.prove.equivalence.reroll import reroll
 from kernlark.prove.equivalence.setting import Setting
-from kernlark.prove.equivalence.terms import UNITS, ZERO, joined, operands, parts, with_parts
+from kernlark.prove.equivalence.terms import JOINS, UNITS, ZERO, joined, operands, parts, with_parts
 from kernlark.prove.index import Affine, simplify_cond
 
 _GREATEST_POWER = 8
@@ -33,6 +34,7 @@ _GREATEST_POWER = 8
 class Tidier:
     def __init__(self, setting: Setting) -> None:
         self._setting = setting
+        self._joins = (*JOINS, Binary.MUL) if setting.multiplies else JOINS
         self._known: dict[tuple[Scope, Term], Rewrite] = {}
 
     def __call__(self, scope: Scope, term: Term) -> Rewrite:
@@ -83,16 +85,20 @@ class Tidier:
                 b == ZERO and traits(a).is_number
             ):
                 return law("zeroProduct", term, ZERO)
-            case Apply2(op) if op in UNITS:
+            case Apply2(Binary.SUB, a, b) if a == b and traits(a).is_number:
+                return laws.value_law("cancel", term, ZERO)
+            case Apply2(op) if op in self._joins:
                 if _has_unit(op, term):
                     return laws.regroup(op, term, joined(op, operands(op, term)))
                 return reroll(scope, term, self._setting.first_kernel_array)
             case Select(comparison, a, b, yes, no):
                 if comparison != Comparison.EQ and (yes, no) in ((b, a), (a, b)):
                     return law("extremum", term, Apply2(Binary.MAX if yes == b else Binary.MIN, a, b))
-                return _factored(term)
+                if yes == no and traits(a).defined and traits(b).defined:
+                    return laws.value_law("sameArms", term, yes)
+                return _factored(term, self._joins)
             case Ite():
-                return _simplified_choice(term)
+                return _simplified_choice(term, self._joins)
             case Fold(op) if op in UNITS:
                 return self._simplified_fold(scope, term)
         return keep(term)
@@ -126,21 +132,21 @@ def _has_unit(op: Binary, term: Term) -> bool:
     return term == UNITS[op]
 
 
-def _simplified_choice(term: Ite) -> Rewrite:
-    units = UNITS.values()
+def _simplified_choice(term: Ite, joins: Sequence[Binary]) -> Rewrite:
+    units = [UNITS[op] for op in joins]
     if term.yes == term.no:
         return laws.merge(term)
     if term.yes in units and term.no not in units:
         return law("swap", term, Ite(Not(term.condition), term.no, term.yes))
     if isinstance(inner := term.yes, Ite) and inner.no == term.no:
         return law("conjoin", term, Ite(And(term.condition, inner.condition), inner.yes, term.no))
-    return _factored(term)
+    return _factored(term, joins)
 
 
-def _factored(term: Ite | Select) -> Rewrite:
+def _factored(term: Ite | Select, joins: Sequence[Binary]) -> Rewrite:
     """Takes out what both arms share, such as the running total of a guarded update."""
     for op in dict.fromkeys(
-        arm.op for arm in (term.yes, term.no) if isinstance(arm, Apply2) and arm.op in UNITS
+        arm.op for arm in (term.yes, term.no) if isinstance(arm, Apply2) and arm.op in joins
     ):
         yes, no = Counter(operands(op, term.yes)), Counter(operands(op, term.no))
         if shared := yes & no:

@@ -73,6 +73,14 @@ class Algebra:
                 return congruence(left, list(map(self, parts(left), parts(right))))
         return None
 
+    def identity(self, left: Term, right: Term, opaque: set[Term]) -> Rewrite:
+        """Rewrites `left` upwards to `right` with one identity, in which each opaque term is an atom."""
+        atoms: list[Term] = []
+        formulas = [self._formula(side, opaque, atoms) for side in (left, right)]
+        if rewrite := self._by_identity(left, right, formulas, atoms):
+            return rewrite
+        raise FormulaError(left, right)
+
     def _swept(self, left: Term, right: Term, agree: Callable[[Term, Term], bool]) -> Rewrite:
         """An upward rewrite to `right`, from a term that has the left's parts for those of equal value.
 
@@ -119,7 +127,9 @@ class Algebra:
     ) -> Rewrite | None:
         traits = list(map(self._setting.traits, atoms))
         if not all(
-            known.finite and (known.defined or _needs(formulas[0], k)) for k, known in enumerate(traits)
+            (known.finite and (known.defined or _needs(formulas[0], Atom(k))))
+            or _needs(formulas[0], Operation(Binary.SUB, Atom(k), Atom(k)))
+            for k, known in enumerate(traits)
         ):
             return None
         identity = Identity(tuple(map(_sign, traits)), *formulas)
@@ -151,14 +161,16 @@ def _is_operation(term: Term) -> bool:
     return isinstance(term, Apply1 | Select) or (isinstance(term, Apply2) and term.op != Binary.POW)
 
 
-def _needs(formula: Formula, number: int) -> bool:
-    """The formula is undefined whenever the atom is."""
+def _needs(formula: Formula, part: Formula) -> bool:
+    """The formula is undefined whenever the part is."""
     match formula:
+        case _ if formula == part:
+            return True
         case Call(_, a):
-            return _needs(a, number)
+            return _needs(a, part)
         case Operation(_, a, b) | Selection(_, a, b):
-            return _needs(a, number) or _needs(b, number)
-    return formula == Atom(number)
+            return _needs(a, part) or _needs(b, part)
+    return False
 
 
 def _sign(traits: Traits) -> Sign:
