@@ -83,7 +83,7 @@ theorem exists_model {K : Type} [ExpField K] {inputs : Inputs K} (inRange : sett
     rw [given _ (by omega), eval_readsBelow _ (fun array _ => given array (by omega)) below]
     exact define_unfold _ (by simpa using found) below indices
   · rw [given _ (Nat.lt_add_right _ input), referenceArrays, define_below _ input]
-    exact ⟨_, if_pos input, setting.bounded_of_admits (inRange array input _)⟩
+    exact ⟨_, if_pos input, inRange array input _⟩
 
 theorem correct (setting : Setting) (reduction : setting.task.ReducesTo setting.equations)
     (results : List setting.Lemma) (checked : setting.complete results = true) :

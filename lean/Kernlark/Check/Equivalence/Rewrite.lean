@@ -1,6 +1,7 @@
 import Kernlark.Check.Equivalence.Contest
 import Kernlark.Check.Equivalence.FoldLaw
 import Kernlark.Check.Equivalence.Identity
+import Kernlark.Check.Equivalence.IntegerLaw
 
 /-!
 # Derivations
@@ -15,6 +16,7 @@ inductive Rewrite
   | law (law : Law)
   | foldLaw (law : FoldLaw)
   | valueLaw (law : ValueLaw)
+  | integerLaw (law : IntegerLaw)
   | andThen (first second : Rewrite)
   | unary (a : Rewrite)
   | binary (a b : Rewrite)
@@ -31,7 +33,7 @@ inductive Rewrite
   | identity (identity : Identity) (valid : identity.Valid) (atoms : List Term)
   /-- Downwards only. -/
   | narrow (law : Narrowing)
-  /-- Downwards only. The term is the contest's last place, and the rewrites show that its loop is as it should be. -/
+  /-- Downwards only. The term is the contest's last place, or `whole` of it. The rewrites check its loop. -/
   | contest (contest : Contest) (firstBest firstPlace nextBest nextPlace : Rewrite)
 
 variable (setting : Setting) (lemmas : List setting.Lemma) in
@@ -42,6 +44,7 @@ noncomputable def Rewrite.run : Rewrite → (upwards : Bool) → Scope → Term 
     | .fold op start count body => bif isMonoid op then rule.apply setting scope op start count body else none
     | _ => none
   | valueLaw rule, _, scope, term => rule.apply setting scope.depth term
+  | integerLaw rule, _, scope, term => rule.apply setting scope term
   | andThen first second, upwards, scope, term => (first.run upwards scope term).bind (second.run upwards scope)
   | unary inner, upwards, scope, term => match term with
     | .unary op a => (inner.run upwards scope a).map (.unary op)
@@ -85,7 +88,9 @@ noncomputable def Rewrite.run : Rewrite → (upwards : Bool) → Scope → Term 
   | contest loop firstBest firstPlace nextBest nextPlace, upwards, scope, term =>
     let depth := scope.depth
     let inner := scope.enter (.num loop.last)
-    provided (!upwards && loop.op.isExtremum && term.same (loop.place.at depth (.num loop.last))
+    let final := loop.place.at depth (.num loop.last)
+    provided (!upwards && loop.op.isExtremum
+        && (term.same final || term.same (.unary .whole final) && loop.last.blt (2 ^ 31))
         && (firstBest.run false scope (loop.best.at depth (.num 0))).any (·.same (loop.term.at depth (.num 0)))
         && (firstPlace.run false scope (loop.place.at depth (.num 0))).any (·.same (unitOf .add))
         && (nextBest.run false inner (successor depth loop.best)).any (·.same (loop.nextBest depth))
@@ -124,16 +129,19 @@ theorem Rewrite.sound (models : setting.Models arrays) {lemmas : List setting.Le
     split at ran <;> simp only [Bool.cond_eq_ite, Option.ite_none_right_eq_some, reduceCtorEq] at ran
     exact .of_eq (FoldLaw.sound models holds ran.1 ran.2)
   case valueLaw => exact .of_eq (ValueLaw.sound models (holds.1 ▸ ran))
+  case integerLaw => exact .of_eq (IntegerLaw.sound models holds ran)
   case narrow => cases upwards <;> first | exact Narrowing.sound models ran | cases ran
   case contest loop _ _ _ _ firstBest firstPlace nextBest nextPlace =>
     simp only [provided_eq_some, Bool.and_eq_true, Bool.not_eq_true', Option.any_eq_true, Term.same_iff,
-      exists_eq_right, ← holds.1] at ran
-    obtain ⟨⟨⟨⟨⟨⟨⟨rfl, extremum⟩, rfl⟩, best⟩, place⟩, bests⟩, places⟩, rfl⟩ := ran
+      exists_eq_right, Bool.or_eq_true, Nat.blt_eq, ← holds.1] at ran
+    obtain ⟨⟨⟨⟨⟨⟨⟨rfl, extremum⟩, form⟩, best⟩, place⟩, bests⟩, places⟩, rfl⟩ := ran
     intro _ found
-    obtain ⟨_, _, _, value⟩ := loop.sound models extremum (firstBest best holds) (firstPlace place holds)
+    obtain ⟨k, _, rfl, value⟩ := loop.sound models extremum (firstBest best holds) (firstPlace place holds)
       (fun _ inRange => nextBest bests (holds.enter (by simpa using inRange)))
       (fun _ inRange => nextPlace places (holds.enter (by simpa using inRange))) found
-    exact value
+    obtain rfl | ⟨rfl, small⟩ := form
+    · exact value
+    · rw [Term.exact_unary, value, ← Lean.Grind.Ring.intCast_natCast, whole_of_small (by omega)]
   case andThen first second =>
     obtain ⟨_, ranFirst, ranSecond⟩ := Option.bind_eq_some_iff.1 ran
     exact (first ranFirst holds).trans (second ranSecond holds)

@@ -82,10 +82,15 @@ structure Models (arrays : Arrays (Extended K)) : Prop where
   one : Format.f32.read setting.readings 0x3F800000 = .number 1
   unfold : ∀ array term, setting.term? array = some term →
     ∀ indices, arrays array indices = term.eval (exact K setting.readings) arrays indices
-  bounded : ∀ array < setting.task.inputCount, ∀ indices, ∃ x, arrays array indices = some (.finite x) ∧
-    -ExpField.ofRat (setting.largest array) ≤ x ∧ x ≤ ExpField.ofRat (setting.largest array)
+  admitted : ∀ array < setting.task.inputCount, ∀ indices, ∃ x, arrays array indices = some (.finite x) ∧
+    (setting.task.buffers.getD array default).Admits x
 
 variable {setting} {arrays : Arrays (Extended K)}
+
+theorem Models.bounded (models : setting.Models arrays) :
+    ∀ array < setting.task.inputCount, ∀ indices, ∃ x, arrays array indices = some (.finite x) ∧
+      -ExpField.ofRat (setting.largest array) ≤ x ∧ x ≤ ExpField.ofRat (setting.largest array) :=
+  fun array input indices => (models.admitted array input indices).imp fun _ => .imp_right setting.bounded_of_admits
 
 theorem Models.finite (models : setting.Models arrays) :
     ∀ array < setting.task.inputCount, ∀ indices, ∃ x, arrays array indices = some (.finite x) :=

@@ -4,9 +4,9 @@ from contextlib import suppress
 
 from kernlark.lang.index import Add, Ix, Num, Sub, Var
 from kernlark.lang.syntax import Apply, Node
-from kernlark.lang.term import Apply2, Binary, Comparison, Fold, Literal, OfIndex, Read, Select, Term
+from kernlark.lang.term import Unary, Apply1, Apply2, Binary, Comparison, Fold, Literal, OfIndex, Read, Select, Term
 from kernlark.prove.equivalence import laws
-from kernlark.prove.equivalence.derivation import MismatchError, Rewrite, Scope, keep
+from kernlark.prove.equivalence.derivation import MismatchError, Rewrite, Scope, congruence, keep
 from kernlark.prove.equivalence.setting import Setting
 from kernlark.prove.equivalence.starts import is_beyond
 from kernlark.prove.equivalence.steps import HIGHEST, Steps, reads_in
@@ -29,8 +29,15 @@ class Contests:
         self._tidy = tidy
         self._steps = Steps(setting)
 
-    def __call__(self, scope: Scope, read: Read) -> Rewrite:
-        """Rewrites the last place downwards to the least place of a best term."""
+    def __call__(self, scope: Scope, read: Read, whole: bool = False) -> Rewrite:
+        """Rewrites the last place, or `whole` of it, downwards to the least place of a best term."""
+        final, won = self._recognised(scope, read)
+        reindexed = laws.reindex(scope, read, final.indices)
+        if whole:
+            reindexed = congruence(Apply1(Unary.WHOLE, read), (reindexed,))
+        return reindexed.then(Rewrite(reindexed.after, won.after, won.step))
+
+    def _recognised(self, scope: Scope, read: Read) -> tuple[Read, Rewrite]:
         *outer, count = read.indices
         counter, inner = Var(scope.depth), scope.enter(count)
         if not isinstance(count, Num) or not _may_be_a_place(self._setting, read.array):
@@ -52,7 +59,7 @@ class Contests:
 
     def _won(
         self, scope: Scope, read: Read, op: Binary, term: Term, bests: int, seen: Ix, last: int
-    ) -> Rewrite:
+    ) -> tuple[Read, Rewrite]:
         """After `seen` iterations, the loop has taken the terms up to the contest's variable."""
         depth, inner = scope.depth, scope.enter(Num(last))
         best, place = (Read(array, (*read.indices[:-1], seen)) for array in (bests, read.array))
@@ -73,7 +80,7 @@ class Contests:
         assert isinstance(final, Read)
         step = Apply("Rewrite.contest", (Apply("Contest.mk", (op, term, best, place, last)), *steps))
         won = Rewrite(final, Fold(Binary.MIN, HIGHEST, Num(last + 1), places), step)
-        return laws.reindex(scope, read, final.indices).then(won)
+        return final, won
 
     def _stepped(self, scope: Scope, state: Term) -> Rewrite:
         """One iteration, with the loop's plain arrays unfolded."""
@@ -117,7 +124,7 @@ class Contests:
 
 def _may_be_a_place(setting: Setting, array: int) -> bool:
     """A quick test, which spares every other loop the unfolding."""
-    return any(setting.is_carried(other) for other in setting.reached_from(array) - {array}) and any(
+    return setting.is_carried(array) and any(
         isinstance(part, Select) and OfIndex in (type(part.yes), type(part.no))
         for other in setting.reached_from(array)
         if other >= setting.first_kernel_array

@@ -8,12 +8,14 @@ The expansion of a reference's term is an equality. That of a candidate's is a d
 
 from collections import Counter
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 
 from kernlark.errors import OpenObligationError
-from kernlark.lang.term import Read, Term
+from kernlark.lang.term import Apply1, Read, Term, Unary
 from kernlark.prove.equivalence.derivation import MismatchError, Rewrite, Scope, in_operands, keep
 from kernlark.prove.equivalence.hits import narrow_to_hits
 from kernlark.prove.equivalence.lemmas import Lemmas, Narrowed, narrow
+from kernlark.prove.equivalence.integers import flags_as_choices
 from kernlark.prove.equivalence.loops import Loops
 from kernlark.prove.equivalence.online import OnlineSums
 from kernlark.prove.equivalence.setting import Setting
@@ -35,7 +37,9 @@ class Expander:
         self._lemmas = Lemmas(lambda scope, read: self(scope, read).reversed())
 
     def __call__(self, scope: Scope, term: Term) -> Rewrite:
-        return self._expanded(scope, term, self._is_wanted, share=True)
+        rewrite = self._expanded(scope, term, self._is_wanted, share=True)
+        rewrite = rewrite.then(flags_as_choices(self._setting, scope, rewrite.after))
+        return rewrite.then(self._tidy(scope, rewrite.after))
 
     def _is_wanted(self, array: int) -> bool:
         return array >= self._setting.task.input_count and array not in self._kept
@@ -81,6 +85,9 @@ class Expander:
     ) -> Rewrite:
         if array not in arrays_in(term):
             return keep(term)
+        if isinstance(term, Apply1) and term.op == Unary.WHOLE and isinstance(term.a, Read):
+            with suppress(MismatchError):
+                return self._loops.contests(scope, term.a, whole=True).then(lambda new: self._tidy(scope, new))
         if isinstance(term, Read):
             if shared and narrow(scope, [term]) in shared:
                 return self._lemmas(scope, term).reversed().then(lambda new: self._tidy(scope, new))

@@ -39,6 +39,10 @@ def value_law(name: str, before: Term, after: Term, *arguments: object) -> Rewri
     return Rewrite(before, after, Apply("Rewrite.valueLaw", (Apply(f"ValueLaw.{name}", arguments),)))
 
 
+def integer_law(name: str, before: Term, after: Term, *arguments: object) -> Rewrite:
+    return Rewrite(before, after, Apply("Rewrite.integerLaw", (Apply(f"IntegerLaw.{name}", arguments),)))
+
+
 def narrowing(name: str, before: Term, after: Term) -> Rewrite:
     """Downwards only."""
     return Rewrite(before, after, Apply("Rewrite.narrow", (Name(f"Narrowing.{name}"),)))

@@ -27,7 +27,7 @@ class Loops:
         self._tidy = tidy
         self._online = online
         self._expand = expand
-        self._contests = Contests(setting, tidy)
+        self.contests = Contests(setting, tidy)
 
     def __call__(self, scope: Scope, read: Read, position: int) -> Rewrite:
         """The index at `position` counts the iterations."""
@@ -39,7 +39,7 @@ class Loops:
                 if self._online.is_rescaled(read.array):
                     return self._online.carried(scope, read)
             with suppress(MismatchError):
-                return self._contests(scope, read)
+                return self.contests(scope, read)
         with suppress(MismatchError):
             return self._folded(scope, read, position, first=0)
         # From minus infinity, an online sum has a weight only once it has a term.

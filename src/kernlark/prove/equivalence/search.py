@@ -38,6 +38,7 @@ def prove_equivalence(translation: Translation, dataflow: Dataflow, deadline: De
     results = zip(translation.results, setting.results, strict=True)
     lemmas = [(notes.name, search.result(notes.name, equation)) for notes, equation in results]
     lemmas += [("", search.repeat(equation)) for equation in setting.repeats]
+    lemmas += [("", search.demand(equation)) for equation in setting.demands]
     readings = setting.literals.readings
     return Equivalence(Writer(setting).proof(lemmas), readings, _summary(translation))
 
@@ -74,6 +75,15 @@ class _Search:
             message = "two paths round a loop were not shown to carry the same value"
             raise OpenObligationError(message, self._setting.location(equation.left.array)) from None
         return Lemma(equation, defined.then(left).then(matched).then(right.reversed()).step)
+
+    def demand(self, equation: Equation) -> Lemma:
+        scope, expand = _scope(equation), self._expander(frozenset())
+        left, right = expand(scope, equation.left), expand(scope, equation.right)
+        if left.after != right.after:
+            dataflow = self._setting.dataflow
+            message = "an integer that is read from memory was not shown to be within the bounds of its use"
+            raise OpenObligationError(message, dataflow.locations[dataflow.equations.index(equation)])
+        return Lemma(equation, left.then(right.reversed()).step)
 
     def _by_stores(self, scope: Scope, expected: Term, computed: Term, patient: bool = True) -> Rewrite:
         derive = partial(self._derive, patient=patient)

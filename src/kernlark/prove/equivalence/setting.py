@@ -31,8 +31,12 @@ class Setting:
         self._positions: dict[int, list[int]] = defaultdict(list)
         self.repeats: list[Equation] = []
         """Further equations for cells that are defined already. They need derivations, as results do."""
+        self.demands: list[Equation] = []
+        """That integer data is within the bounds of a lookup."""
         for position, equation in enumerate(definitions):
-            assert isinstance(equation.left, Read)
+            if not isinstance(equation.left, Read):
+                self.demands.append(equation)
+                continue
             earlier = self._positions[equation.left.array]
             if any(definitions[other].left == equation.left for other in earlier):
                 self.repeats.append(equation)
@@ -45,7 +49,7 @@ class Setting:
         self._own_values = cache(self._values_of_others)
         self.rank: dict[int, int] = {}
         """Arrays that the results depend on. Each ranks above those it reads, bar the heads of its loops."""
-        claims = (*self.results, *self.repeats)
+        claims = (*self.results, *self.repeats, *self.demands)
         self._rank_from([side for claim in claims for side in (claim.left, claim.right)], set())
         used = [array for array in self.rank if array >= task.input_count]
         reference = [self.term(array) for array in used if array < self.first_kernel_array]

@@ -22,6 +22,7 @@ from kernlark.lang.term import (
 )
 from kernlark.prove.equivalence import laws
 from kernlark.prove.equivalence.derivation import Rewrite, Scope, congruence, in_operands, keep
+from kernlark.prove.equivalence.integers import simplify_integers
 from kernlark.prove.equivalence.laws import law
 from kernlark.prove.equivalence.reroll import reroll
 from kernlark.prove.equivalence.setting import Setting
@@ -71,6 +72,8 @@ class Tidier:
         return rewrite if rewrite.after == term else rewrite.then(lambda new: self(scope, new))
 
     def _simplified(self, scope: Scope, term: Term) -> Rewrite:
+        if rewrite := simplify_integers(self._setting, scope, term):
+            return rewrite
         traits = self._setting.traits
         match term:
             case OfIndex(Num(value)) if literal := self._setting.literals.integer(value):
