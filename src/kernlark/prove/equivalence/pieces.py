@@ -23,6 +23,8 @@ from kernlark.prove.index import Affine, evaluate, simplify, solve, variables
 INDEX = 48
 """The variable that stands for the reference's index in guesses. It is above those of any scope."""
 
+_MOST_ATOMS_SOLVED = 3
+
 
 @dataclass(frozen=True)
 class Leaf:
@@ -128,12 +130,6 @@ class Locator:
             for cell in cells:
                 if (guess := _decoded(scope, index, cell, self._fold.count)) is not None:
                     yield guess
-        if options:
-            constraints = [
-                in_range(Var(INDEX), self._fold.count),
-                *[Eq(index, cells[0]) for index, cells in options],
-            ]
-            yield from _solutions(scope, constraints, [INDEX])
 
 
 def _decoded(scope: Scope, index: Ix, cell: Ix, count: Ix) -> Ix | None:
@@ -245,6 +241,9 @@ def owner(loop: Loop) -> Ix:
         wanted = len(features) + SPARE_SAMPLES
         each = [islice(_with_indices(other), wanted) for other, _ in found]
         return fitted(features, [(point, point[counter]) for point in chain(*each)])
+    # The symbolic search has no bound on its time, and takes minutes over an index of many digits.
+    if len(set(atoms_in(leaf.index))) > _MOST_ATOMS_SOLVED:
+        raise MismatchError
     counters = [inner.scope.depth for inner in loops]
     constraints = [fact for fact in leaf.scope.facts if not variables(fact).isdisjoint(counters)]
     for guess in _solutions(loop.scope, [Eq(Var(INDEX), leaf.index), *constraints], counters):
