@@ -13,7 +13,7 @@ PAGE = ROOT / "docs" / "conformance.md"
 RECORDINGS = sorted((ROOT / "tests" / "conformance" / "recordings").glob("*.json"))
 
 _TABLES = re.compile(r"(?<=<!-- tables -->\n).*(?=<!-- end of tables -->)", flags=re.DOTALL)
-_TYPE = re.compile(r"pred|(bf|[bsuf])\d+")
+_TYPE = re.compile(r"pred|(bf|[bsuf])\d+(x2)?")
 
 
 def _row(instruction: str, probes: list[Probe], on_gpu: set[Probe]) -> str:

@@ -39,7 +39,7 @@ def test_the_shape_of_the_source_is_kept_only_because_of_the_options(to_ptx, mon
     assert shape(to_ptx(SUM)) == (2, True, False)
     for options in ("COMMON", "NO_UNROLLING"):
         monkeypatch.setattr(passes, options, ())
-    monkeypatch.setattr(passes, "allow_inlining", str)
+    monkeypatch.setattr(passes, "rewrite", str)
     loads, divides, calls = shape(to_ptx(SUM))
     assert (loads > 4, divides, calls) == (True, False, True)
 
@@ -78,6 +78,8 @@ def test_every_spelling_of_a_maths_function_is_opaque(to_ptx):
         "std::tanh(x[2])": "tanh.f32",
         "erf(double(x[3]))": "erf.f64",
         "powf(x[4], x[0])": "pow.f32",
+        "normcdff(x[1])": "normcdf.f32",
+        "__frsqrt_rn(x[2])": "rsqrt.f32",
         "__logf(x[5])": "log.approx.f32",
         "__powf(x[6], x[0])": "pow.approx.f32",
     }
@@ -85,6 +87,12 @@ def test_every_spelling_of_a_maths_function_is_opaque(to_ptx):
     ptx = to_ptx(f"__global__ void f(const float* x, float* y) {{ {stores} }}")
     assert re.findall(r"kernlark\.([\w.]+) %", ptx) == list(calls.values())
     assert not re.search(r"\b(ex2|lg2|call|fma)\b", ptx)
+
+
+def test_a_double_is_shuffled_whole_and_that_is_a_departure(to_ptx):
+    ptx = to_ptx("__global__ void f(double* x) { x[0] = __shfl_xor_sync(~0u, x[1], 1); }")
+    assert (ptx.count("shfl.sync"), "mov.b64" in ptx) == (1, False)
+    assert "a double is shuffled as one float" in passes.departures([ptx])[-1]
 
 
 def test_arithmetic_options_and_macros_are_kept(to_ptx):

@@ -113,7 +113,8 @@ def test_every_constructor_in_lean_has_a_probe(survey):
     printed = run_lean(query, Deadline.after(600))
     constructors = set(re.findall(r"^Kernlark\.(\w+\.\w+) :", printed, flags=re.MULTILINE))
     assert {name.split(".")[0] for name in constructors} == set(LEAN_TYPES)
-    assert constructors - set(re.findall(r"\w+\.\w+", to_lean(tuple(survey[0])))) == set()
+    unused = constructors - set(re.findall(r"\w+\.\w+", to_lean(tuple(survey[0]))))
+    assert unused == {"Unary.whole", "Format.u8"}, "no PTX line translates to these two"
 
 
 def test_probes_have_distinct_names():

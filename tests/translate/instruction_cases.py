@@ -203,3 +203,23 @@ for type in ("f32", "f64"):
         simple(f"kernlark.{name}", type, getattr(math, name), 1)
     simple("kernlark.pow", type, math.pow, 2, ORDINARY)
 simple("kernlark.pow.approx", "f32", math.pow, 2, ORDINARY)
+
+simple("kernlark.hypot", "f32", math.hypot)
+simple("kernlark.normcdf", "f32", lambda a: math.erfc(-a / math.sqrt(2)) / 2, 1)
+for kind, truth in {"finite": math.isfinite, "infinite": math.isinf, "notanumber": math.isnan}.items():
+    case(f"testp.{kind}.f32 %p1, a; selp.u32 d, 1, 0, %p1", "u32 f32", truth, SPECIAL)
+
+simple("popc", "b32", int.bit_count, 1)
+simple("clz", "b32", lambda a: 32 - a.bit_length(), 1)
+simple("bfind", "u32", lambda a: a.bit_length() - 1, 1)
+simple("brev", "b32", lambda a: int(f"{a:032b}"[::-1], 2), 1)
+simple("sad", "s32", lambda a, b, c: c + abs(a - b), 3)
+simple("shf.l.wrap", "b32", lambda a, b, c: (b << 32 | a) << c % 32 >> 32, 3)
+case("prmt.b32 d, a, b, 0x2104", "b32 b32 b32", lambda a, b: a << 8 | b & 255)
+case("lop3.b32 d, a, b, c, 0x1A", "b32 b32 b32 b32", lambda a, b, c: (a & b | c) ^ a)
+case(
+    ".reg .f16x2 x, y; mov.b32 x, {a, b}; mov.b32 y, {b, c}; sub.f16x2 x, x, y; mov.b32 {_, d}, x",
+    "f16 f16 f16 f16",
+    lambda a, b, c: b - c,
+)
+case("membar.gl; mov.b32 d, a; fence.sc.cta", "u32 u32", int)

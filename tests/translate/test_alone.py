@@ -65,7 +65,7 @@ def test_what_may_leave_cells_uninitialised_or_has_no_width_is_refused(function)
 
 @pytest.mark.parametrize(
     ("line", "count"),
-    [("cvt.rzi.s32.f32 a, b;", 1), ("add.rz.sat.f32 a, a, b;", 1), ("mov.b64 {a, b}, c;", 2)],
+    [("cvt.sat.s8.s32 a, b;", 1), ("add.rz.sat.f32 a, a, b;", 1), ("mov.b64 {a, b}, c;", 2)],
 )
 def test_unmodelled_arithmetic_is_undefined_only_on_request(line, count):
     code = translate_kernel(module(REGISTERS + line), "k", forget_values=True).code
@@ -77,7 +77,7 @@ def test_unmodelled_arithmetic_is_undefined_only_on_request(line, count):
         translate_kernel(module(REGISTERS + line), "k")
 
 
-@pytest.mark.parametrize("line", ["atom.global.add.u32 a, [c], b;", "trap;", "bar.sync 1;"])
+@pytest.mark.parametrize("line", ["atom.global.add.u32 a, [c], b;", "bar.sync 1;"])
 def test_an_unmodelled_effect_is_still_refused(line):
     with pytest.raises(UnsupportedError):
         translate_kernel(module(REGISTERS + line), "k", forget_values=True)

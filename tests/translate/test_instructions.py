@@ -1,6 +1,7 @@
 """A line of PTX, translated and run, gives what the manual says. What has no model is refused."""
 
 import math
+from contextlib import nullcontext
 
 import pytest
 from instruction_cases import CASES
@@ -58,34 +59,33 @@ def test_instruction_means_what_the_manual_says(case):
         "bar.sync 1",
         "bar.sync 0, 64",
         "bar.arrive 0",
-        "trap",
+        "activemask.b32 %r1",
+        "vote.sync.any.pred %p1, %p2, 255",
         "add.rz.f32 %f1, %f2, %f3",
         "add.sat.s32 %r1, %r2, %r3",
         "add.cc.u32 %r1, %r2, %r3",
-        "add.f16x2 %r1, %r2, %r3",
+        "fma.rn.relu.f16 %r1, %r2, %r3, %r4",
         "add.f32 %f1, %f2, 1",
         "add.f32 %f1, %f2, 0d3FF0000000000000",
         "add.s32 %r1, %r2, 010",
         "add.s32 %r1, %r2, %r9",
         "max.NaN.f32 %f1, %f2, %f3",
         "max.f32 %f1, %f2, %f3, %f4",
-        "cvt.rzi.s32.f32 %r1, %f1",
-        "cvt.rmi.f32.f32 %f1, %f1",
         "cvt.sat.s8.s32 %r1, %r2",
         "bfe.u32 %r1, %r2, %r3, 4",
         "bfi.b32 %r1, %r2, %r3, 30, 4",
         "setp.lt.and.s32 %p1, %r1, %r2, %p2",
         "setp.lt.s32 %p1|%p2, %r1, %r2",
-        "mov.u32 %r1, %laneid",
+        "mov.u32 %r1, %warpid",
         "mov.u64 %rd1, some_global",
         "mov.b64 {%r1, %r2}, %rd1",
-        "ld.const.f32 %f1, [%rd1]",
+        "ld.const.f32 %f1, [no_initialiser]",
         "ld.acquire.gpu.f32 %f1, [%rd1]",
         "ld.local.lu.f32 %f1, [%rd1]",
         "ld.global.f32 %f1, [some_global]",
         "ld.param.u32 %r1, [%rd1]",
         "kernlark.atan.f32 %f1, %f2",
-        "call.uni (retval0), vprintf, (param0, param1)",
+        "call.uni (retval0), recursive, (param0, param1)",
     ],
 )
 def test_unmodelled_instruction_is_refused_by_name_and_line(line):
@@ -100,6 +100,40 @@ def test_an_atomic_writes_through_its_pointer_and_returns_nothing_known():
     _, zero, atomic, result = translated.code
     assert (translated.written_slots, atomic.value) == ((0,), Register(zero.register))
     assert result == Assign(zero.register, Move(Register(2)))
+
+
+@pytest.mark.parametrize(
+    "line", ["trap", "call.uni __assertfail, (param0)", "call (retval0), vprintf, (param0)"]
+)
+def test_a_thread_that_comes_to_a_trap_or_a_call_faults(line):
+    with pytest.raises(KeyError):
+        run_thread(code(f"{line}; st.f32 [%rd1], 0f00000000;"), [])
+    assert isinstance(code(f"{line};")[-1], Load)
+
+
+@pytest.mark.parametrize("mask", [2**32 - 1, 255])
+def test_a_mask_in_a_register_faults_unless_it_names_every_lane(mask):
+    body = "ld.param.u32 %r1, [mask]; bar.warp.sync %r1; st.u32 [%rd1], 7;"
+    with nullcontext() if mask > 255 else pytest.raises(KeyError):
+        assert run_thread(code(body, parameters=".param .u32 mask"), [mask]) == 7
+
+
+def test_a_packed_pair_is_not_also_an_integer():
+    with pytest.raises(UnsupportedError, match="packed pair %r4"):
+        code("add.f16x2 %r1, %r2, %r3; mov.b32 %r4, %r1; add.s32 %r5, %r4, 1;")
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "st.local.f32 [table], %f1;",
+        "mov.u64 %rd1, table; ld.local.f32 %f1, [%rd1];",
+        ".local .align 4 .b8 depot[8]; ld.const.f32 %f1, [depot];",
+    ],
+)
+def test_constant_and_local_memory_are_not_confused(body):
+    with pytest.raises(UnsupportedError, match="another state space"):
+        code(body, before=".const .align 4 .f32 table = 0f40000000;")
 
 
 def test_rounding_keeps_the_modifiers():

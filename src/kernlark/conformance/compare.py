@@ -67,7 +67,7 @@ def _differences(probe: Probe, oracle: Oracle, outcome: Outcome, expected: Vecto
 
 def _bits(type: str, value: Value) -> int | None:
     if isinstance(value, Scalar):
-        return encode(type, value.value) if value.format == type else None
+        return encode(type, value.value) if value.format.replace("i", "s") == type else None
     return value
 
 

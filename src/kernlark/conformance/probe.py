@@ -17,7 +17,7 @@ from kernlark.conformance.operands import Vector
 ENTRY = "probe"
 SPARE_AT = 32
 RESULTS_AT = 64
-# The kernel's second argument, for `ld.param` to read.
+# The kernel's second argument, for `ld.param` to read, and the start of `table`, for `ld.const`.
 CONSTANTS = bytes.fromhex("817f00fe 1234a5c3 f00d8001 5566e7b8")
 
 Function = Callable[..., Any]
@@ -63,7 +63,8 @@ class Probe:
 
     @property
     def architecture(self) -> int:
-        return 90 if "bf16" in self.opcode and self.opcode != ["cvt", "rn", "bf16", "f32"] else 80
+        is_early = self.opcode[:2] == ["cvt", "rn"] and self.opcode[3:] == ["f32"]
+        return 90 if {"bf16", "bf16x2"} & set(self.opcode) and not is_early else 80
 
     def values(self, vector: Vector) -> list[int | float]:
         return [decode(type, bits) for type, bits in zip(self.operands, vector, strict=True)]
@@ -77,7 +78,11 @@ def stored_bytes(type: str) -> int:
 
 
 def header(architecture: int) -> str:
-    return f".version 7.8\n.target sm_{architecture}\n.address_size 64\n"
+    return (
+        f".version 7.8\n.target sm_{architecture}\n.address_size 64\n"
+        f".const .align 16 .b8 table[{len(CONSTANTS) + 4}] = {{{', '.join(map(str, CONSTANTS))}}};\n"
+        ".extern .func (.param .b32 count) vprintf(.param .b64 format, .param .b64 values);\n"
+    )
 
 
 def entry(probe: Probe, name: str = ENTRY) -> str:

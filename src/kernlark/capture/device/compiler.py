@@ -120,7 +120,7 @@ class DeviceCompiler:
         preprocess, front_end, _ = self._plan(flags)
         self._run(preprocess)
         preprocessed = self.scratch / preprocess[-1]
-        preprocessed.write_text(maths.rewrite(passes.allow_inlining(self._read(preprocessed))), "utf-8")
+        preprocessed.write_text(maths.rewrite(passes.rewrite(self._read(preprocessed))), "utf-8")
 
         def run(unrolling: Sequence[str]) -> str:
             self._run([*front_end, *passes.COMMON, *unrolling])

@@ -10,13 +10,17 @@ import secrets
 _UNARY = (
     *("exp", "exp2", "exp10", "expm1", "log", "log2", "log10", "log1p"),
     *("sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "asinh", "acosh", "atanh"),
-    *("erf", "erfc", "cbrt", "lgamma", "tgamma"),
+    *("erf", "erfc", "erfinv", "erfcinv", "erfcx", "normcdf", "cbrt", "rcbrt", "lgamma", "tgamma"),
 )
 _BINARY = ("pow", "atan2", "fmod", "hypot")
 _INTRINSICS = ("exp", "exp10", "log", "log2", "log10", "sin", "cos", "tan", "tanh", "pow")
+# CUDA's own additions to C's library, which it declares without `noexcept`.
+_CUDA_ONLY = re.compile(r"(erfc?inv|erfcx|normcdf|rcbrt)f?|__frsqrt_rn")
 
 PREFIX = "kernlark_opaque_"
-_NAMES = "|".join([*(f"{name}f?" for name in _UNARY + _BINARY), *(f"__{name}f" for name in _INTRINSICS)])
+_NAMES = "|".join(
+    [*(f"{name}f?" for name in _UNARY + _BINARY), *(f"__{name}f" for name in _INTRINSICS), "__frsqrt_rn"]
+)
 _LITERAL_OR_NAME = re.compile(rf"""'(?:\\.|[^'\\\n])'|"(?:\\.|[^"\\\n])*"|\b(?:__builtin_)?({_NAMES})\b""")
 _BUILTIN_MARK = re.compile(rf"__attribute__\(\(device_builtin\)\)(?=[^;{{\n]*\b{PREFIX}\w+ *\()")
 
@@ -38,6 +42,7 @@ class OpaqueMaths:
             definitions.append(self._definition(name, name, "f64"))
             definitions.append(self._definition(f"{name}f", name, single))
         definitions += [self._definition(f"__{name}f", name, "approx.f32") for name in _INTRINSICS]
+        definitions.append(self._definition("__frsqrt_rn", "rsqrt", "f32"))
         # nvcc would ignore the definition of a function that is declared as built in.
         return "\n".join([_BUILTIN_MARK.sub("", renamed), *definitions, ""])
 
@@ -54,9 +59,10 @@ class OpaqueMaths:
         parameters = ", ".join(f"{scalar} {operand}" for operand in operands)
         slots = ", ".join(f"%{number}" for number in range(len(operands) + 1))
         inputs = ", ".join(f'"{constraint}"({operand})' for operand in operands)
+        promise = "" if _CUDA_ONLY.fullmatch(function) else "noexcept"
         return (
             f'extern "C" __attribute__((device, always_inline)) inline {scalar} {PREFIX}{function}'
-            f"({parameters}) noexcept {{ {scalar} result; "
+            f"({parameters}) {promise} {{ {scalar} result; "
             f'asm("{self._mark}.{name}.{suffix} {slots};" : "={constraint}"(result) : {inputs}); '
             "return result; }"
         )

@@ -15,10 +15,28 @@ NO_UNROLLING = ("--Xopt", "-disable-LoopUnrollPass")
 NO_RUNTIME_UNROLLING = ("--Xopt", "-unroll-runtime=false")
 
 _NOT_INLINED = re.compile(r"__attribute__\(\((?:__)?noinline(?:__)?\)\)|\b__noinline__\b")
+# CUDA's headers shuffle a double as two words, and the machine cannot cut a scalar in two.
+_SHUFFLE_IN_WORDS = re.compile(
+    r"""asm\ volatile\("mov\.b64\ \{%0,%1\},\ %2;"\ :\ "=r"\(lo\),\ "=r"\(hi\)\ :\ "d"\(var\)\);\s*
+    hi\ =\ (__shfl\w*_sync)\(mask,\ hi,\ (\w+),\ width\);\s* lo\ =\ \1\(mask,\ lo,\ \2,\ width\);\s*
+    asm\ volatile\("mov\.b64\ %0,\ \{%1,%2\};"\ :\ "=d"\(var\)\ :\ "r"\(lo\),\ "r"\(hi\)\);\s*
+    return\ var;""",
+    re.VERBOSE,
+)
+_SHUFFLE_MARK = "/* shuffled as a float */"
 
 
-def allow_inlining(preprocessed: str) -> str:
-    return _NOT_INLINED.sub("", preprocessed)
+def rewrite(preprocessed: str) -> str:
+    return _SHUFFLE_IN_WORDS.sub(_shuffle_as_float, _NOT_INLINED.sub("", preprocessed))
+
+
+def _shuffle_as_float(match: re.Match[str]) -> str:
+    """Right in exact arithmetic only. The conversions are assembly, so that the optimiser rounds nothing."""
+    return (
+        f'float narrow; asm("cvt.rn.f32.f64 %0, %1; {_SHUFFLE_MARK}" : "=f"(narrow) : "d"(var)); '
+        f"narrow = {match[1]}(mask, narrow, {match[2]}, width); "
+        'asm("cvt.f64.f32 %0, %1;" : "=d"(var) : "f"(narrow)); return var;' + "\n" * match[0].count("\n")
+    )
 
 
 def local_bytes(ptx: str) -> int:
@@ -33,5 +51,8 @@ def departures(modules: Sequence[str]) -> tuple[str, ...]:
         "the PTX is compiled with calls inlined, peephole optimisation off, and loops unrolled only where "
         "that keeps arrays in registers": bool(modules),
         f"maths functions are single opaque instructions: {', '.join(functions)}": bool(functions),
+        "a double is shuffled as one float, which exact arithmetic cannot tell from it": any(
+            _SHUFFLE_MARK in module for module in modules
+        ),
     }
     return tuple(departure for departure, applies in found.items() if applies)

@@ -3,18 +3,29 @@
 from functools import cache
 
 from kernlark.conformance.probe import Probe
-from kernlark.conformance.probes import control, conversions, floats, integers, memory, predicates
+from kernlark.conformance.probes import (
+    atomics,
+    bits,
+    control,
+    conversions,
+    floats,
+    integers,
+    memory,
+    pairs,
+    predicates,
+)
 
 
 @cache
 def sections() -> dict[str, tuple[Probe, ...]]:
     return {
-        "Integers and bits": tuple(integers.probes()),
+        "Integers and bits": (*integers.probes(), *bits.probes()),
         "Floats": tuple(floats.instructions()),
+        "Packed pairs": tuple(pairs.probes()),
         "Maths functions": tuple(floats.functions()),
         "Comparison and selection": tuple(predicates.probes()),
         "Moves and conversions": tuple(conversions.probes()),
-        "Memory": tuple(memory.probes()),
+        "Memory": (*memory.probes(), *atomics.probes()),
         "Control": tuple(control.probes()),
     }
 

@@ -1,4 +1,4 @@
-"""Branches, guards, exits, barriers, shuffles and special registers."""
+"""Branches, guards, exits, barriers, shuffles, votes and special registers."""
 
 from collections.abc import Iterator
 from itertools import product
@@ -6,10 +6,17 @@ from itertools import product
 import numpy as np
 
 from kernlark.conformance.operands import patterns
-from kernlark.conformance.probe import Probe
+from kernlark.conformance.probe import Function, Probe
 
 _SPECIAL = [f"%{name}.{axis}" for name in ("tid", "ctaid", "ntid", "nctaid") for axis in "xyz"]
 _BARRIERS = ("bar.sync", "bar.cta.sync", "barrier.sync", "barrier.sync.aligned", "barrier.cta.sync.aligned")
+_FENCES = ("membar.cta", "membar.gl", "membar.sys", "fence.sc.cta", "fence.acq_rel.gpu", "fence.sys")
+# What each vote gives if the lanes below `a` vote yes.
+_VOTES: dict[str, Function] = {
+    "any.pred": lambda a: a > 0,
+    "all.pred": lambda a: a >= _LANES,
+    "ballot.b32": lambda a: 2**a - 1,
+}
 _THREADS = 64
 _LANES = 32
 
@@ -46,7 +53,15 @@ def probes() -> Iterator[Probe]:
         before="mov.u32 %d0, 0; AGAIN: add.u32 %d0, %d0, %a; sub.u32 %a, %a, 1; setp.ne.u32 %p, %a, 0;",
     )
     yield from (_exchange(f"{barrier} 0", _THREADS) for barrier in _BARRIERS)
+    for barrier, form in product(("bar", "barrier"), ("and.pred %p", "or.pred %p", "popc.u32 %r2")):
+        yield _exchange(f"{barrier}.red.{form}, 0, 1", _THREADS)
     yield _exchange("bar.warp.sync -1", _LANES)
+    yield from map(
+        _without_effect, (*_FENCES, "@%p trap", "@%p call.uni (retval0), vprintf, (param0, param1)")
+    )
+    yield from map(_vote, _VOTES)
+    lanes = [thread % _LANES for thread in range(_THREADS)]
+    yield Probe("mov.u32 %d0, %laneid", (), ("u32",), ((),), manual=lambda: lanes, block=(8, 4, 2))
     yield from (_shuffle(mode, width) for mode in ("up", "down", "bfly", "idx") for width in (8, _LANES))
     yield Probe(
         "shfl.sync.bfly.b32 %d0, %d0, 1, 31, -1",
@@ -59,6 +74,25 @@ def probes() -> Iterator[Probe]:
     )
     yield from (_special(register, (2, 3, 4), (1, 2, 1)) for register in _SPECIAL if "ctaid" in register)
     yield from (_special(register, (2, 1, 1), (4, 3, 2)) for register in _SPECIAL if "ctaid" not in register)
+
+
+def _without_effect(line: str) -> Probe:
+    """`%p` is false."""
+    before = ".param .b64 param0; .param .b64 param1; .param .b32 retval0; st.param.b64 [param0], %record; "
+    before += "setp.ne.u32 %p, %a, %a; mov.u32 %d0, %a;"
+    return Probe(line, ("u32",), ("u32",), patterns("u32"), c=("a",), before=before)
+
+
+def _vote(form: str) -> Probe:
+    return Probe(
+        f"vote.sync.{form} %d0, %p, %r1",
+        ("u32",),
+        (form.split(".")[1],),
+        ((0,), (5,), (_LANES,)),
+        manual=lambda a: [_VOTES[form](a)] * _LANES,
+        before="mov.u32 %r0, %tid.x; setp.lt.u32 %p, %r0, %a; mov.u32 %r1, -1;",
+        block=(_LANES, 1, 1),
+    )
 
 
 def _exchange(barrier: str, threads: int) -> Probe:

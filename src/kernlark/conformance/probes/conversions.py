@@ -54,6 +54,11 @@ def probes() -> Iterator[Probe]:
             yield from (_to_float(f"cvt.{suffix}.{source}") for suffix in expand(form))
     for form in _BETWEEN_FLOATS:
         yield from (_to_float(f"cvt.{suffix}") for suffix in expand(form))
+    # These leave their results undefined, so all there is to show is that they change nothing else.
+    for form in ("rni.f32", "rzi.s32", "rmi.ftz.f32", "rpi.u32"):
+        yield Probe(
+            f"cvt.{form}.f32 %r1, %a", ("b32",), ("b32",), patterns("b32"), c=("a",), after="mov.b32 %d0, %a;"
+        )
 
 
 def _between_integers(target: str, source: str, register: str) -> Probe:

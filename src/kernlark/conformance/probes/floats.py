@@ -81,6 +81,8 @@ _MEANINGS = {
     "tan": Meaning("tan(a)", np.tan, extreme=False),
     "erf": Meaning("erf(a)", extreme=False),
     "erfc": Meaning("erfc(a)", extreme=False),
+    "normcdf": Meaning("erfc(-a / sqrt(2)) / 2", ulps=32, extreme=False),
+    "hypot": Meaning("hypot(a, b)", np.hypot, count=2),
     "pow": Meaning("pow(a, b)", np.power, count=2, pole=_power_pole, extreme=False),
 }
 _FUNCTIONS = tuple(_MEANINGS)[tuple(_MEANINGS).index("sqrt") :]
@@ -106,6 +108,10 @@ _FORMS = {
 }
 
 
+def meaning_of(mnemonic: str) -> Meaning:
+    return _MEANINGS[_SAME.get(mnemonic, mnemonic)]
+
+
 def expand(form: str) -> Iterator[str]:
     """`{rn}.f32` is `f32` and `rn.f32`."""
     choices = [("", part[1:-1]) if part.startswith("{") else (part,) for part in form.split(".")]
@@ -116,7 +122,7 @@ def instructions() -> Iterator[Probe]:
     for mnemonics, forms in _FORMS.items():
         for mnemonic, form in product(mnemonics.split(), forms.split()):
             for suffix in expand(form):
-                yield _probe(f"{mnemonic}.{suffix}", _MEANINGS[_SAME.get(mnemonic, mnemonic)])
+                yield _probe(f"{mnemonic}.{suffix}", meaning_of(mnemonic))
 
 
 def functions() -> Iterator[Probe]:

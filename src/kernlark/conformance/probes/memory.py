@@ -33,6 +33,8 @@ def probes() -> Iterator[Probe]:
         yield _store("global", type, 1, "b64")
     yield from (_load(qualifiers, "f32", 4, "b32") for qualifiers in _LOAD_HINTS)
     yield from (_store(qualifiers, "f32", 4, "b32") for qualifiers in _STORE_HINTS)
+    yield from (_load("const", type, count, "b32") for type in ("s8", "u32", "f32") for count in (1, 4))
+    yield Probe("ld.const.u32 %d0, [table+16]", (), ("u32",), ((),), c=("0",))
     yield from _others()
 
 
@@ -64,9 +66,9 @@ def _load(qualifiers: str, type: str, count: int, register: str) -> Probe:
     size, element = count * width(type) // 8, _element(type)
     start = f"{_opcode('ld', qualifiers, type, count)} {_group([f'%d{k}' for k in range(count)])}"
     results = (register,) * count
-    if qualifiers == "param":
+    if name := {"param": "constants", "const": "table"}.get(qualifiers):
         expected = np.frombuffer(CONSTANTS, dtype(element))[-count:]
-        return Probe(f"{start}, [constants+{16 - size}]", (), results, ((),), numpy=lambda: expected)
+        return Probe(f"{start}, [{name}+{16 - size}]", (), results, ((),), numpy=lambda: expected)
 
     space, base, before = _place(qualifiers, 0)
     if space in (".shared", ".local"):

@@ -27,6 +27,8 @@ _LOGIC: dict[str, tuple[str, Function, Function]] = {
     "not": ("!a", np.logical_not, operator.not_),
 }
 
+_KINDS = {"finite": "isfinite(a)", "infinite": "isinf(a)", "number": "!isnan(a)", "notanumber": "isnan(a)"}
+
 
 def _has_nan(a: float, b: float) -> bool:
     return math.isnan(a) or math.isnan(b)
@@ -59,6 +61,17 @@ def probes() -> Iterator[Probe]:
         chosen = tuple((*pair, truth) for pair in patterns(bits, bits) for truth in (0, 1))
         oracles = {"c": "c ? a : b", "numpy": lambda a, b, c: np.where(c, a, b)}
         yield simple(f"selp.{type}", bits, (bits, bits, "pred"), chosen, **oracles)
+    for type in ("f32", "f64"):
+        for kind, c in _KINDS.items():
+            yield simple(f"testp.{kind}.{type}", "pred", (type,), vectors(type), c=c, undefined=math.isnan)
+        yield simple(
+            f"copysign.{type}",
+            type,
+            (type, type),
+            vectors(type, type),
+            c="copysign(b, a)",
+            undefined=lambda a, b: _has_nan(a, b) or (a == 0 and b != 0),
+        )
 
 
 def _float_test(name: str, suffix: str) -> Probe:

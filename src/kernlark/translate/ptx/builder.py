@@ -6,16 +6,19 @@ from dataclasses import dataclass
 
 from kernlark.errors import UnsupportedError
 from kernlark.lang.ptx import (
+    Address,
     ArgumentSlot,
     ArrayAddress,
     Assign,
     Axis,
     BlockDim,
     BlockIdx,
+    Branch,
     GridDim,
     Immediate,
     Instruction,
     IntType,
+    Load,
     Move,
     Operand,
     Operation,
@@ -72,7 +75,10 @@ class Slot:
 
 
 class Builder:
-    """The code of one kernel. Until it is finished, a branch's target is a statement's number."""
+    """The code of one kernel. Until it is finished, a branch's target is a statement's number.
+
+    The exceptions are the branches at the positions in `inner_branches`, which stay within their line.
+    """
 
     def __init__(self, entry: Entry) -> None:
         self.entry = entry
@@ -80,7 +86,8 @@ class Builder:
         self.origins: list[Origin] = []
         self.slots: list[Slot] = []
         self.generic_addresses: list[Register] = []
-        self.lane_masks: list[tuple[Operand, UnsupportedError]] = []
+        self.inner_branches: set[int] = set()
+        self.pairs: set[Hashable] = set()
         self.regions: dict[str, Region] = {}
         self.arrays: dict[Space, list[Array]] = {Space.SHARED: [], Space.LOCAL: []}
         self._registers: dict[Hashable, Register] = {}
@@ -144,11 +151,19 @@ class Line:
             raise self.unsupported(f"with {len(self.statement.operands)} operands")
         return self.statement.operands
 
+    def key(self, name: str) -> Hashable:
+        return self._declared(name), name
+
     def register(self, name: str) -> Register:
-        return self.builder.register((self._declared(name), name))
+        if self.is_pair(name):
+            raise self.unsupported(f"on the packed pair {name}")
+        return self.builder.register(self.key(name))
 
     def register_bits(self, name: str) -> int:
-        return self._declared(name).bits
+        return self._declared(name).bits // (2 if ":" in name else 1)
+
+    def is_pair(self, name: str) -> bool:
+        return self.is_register(name) and self.key(name) in self.builder.pairs
 
     def is_register(self, name: str) -> bool:
         return self._declaration(name) is not None
@@ -190,10 +205,21 @@ class Line:
 
     def forget(self, name: str) -> None:
         """Leave a register undefined, by a move from one that nothing writes."""
-        self.assign(name, Move(self.builder.temporary()))
+        for part in (f"{name}:0", f"{name}:1") if self.is_pair(name) else (name,):
+            self.assign(part, Move(self.builder.temporary()))
+
+    def stop(self, unless: Operand | None = None) -> None:
+        """An access through an undefined address. It faults, so a proof shows that no thread comes here."""
+        if unless is not None:
+            position = len(self.builder.code)
+            self.builder.inner_branches.add(position)
+            self.emit(Branch(unless, True, position + 3))
+        nowhere = self.compute(Move(self.builder.temporary()))
+        self.emit(Load(nowhere.number, Address(Space.GLOBAL, nowhere, 0, 1, 1), False))
 
     def _declaration(self, name: str) -> Declaration | None:
-        return next((found for found in reversed(self.statement.scope) if found.declares(name)), None)
+        whole = name.partition(":")[0]
+        return next((found for found in reversed(self.statement.scope) if found.declares(whole)), None)
 
     def _declared(self, name: str) -> Declaration:
         declaration = self._declaration(name)

@@ -44,7 +44,7 @@ _LIBRARY_UNARY = (
     "sqrt",
     "rsqrt",
 )
-_LIBRARY_DERIVED = ("sinh", "cosh", "tan", "log10", "exp10", "erfc")
+_LIBRARY_DERIVED = ("sinh", "cosh", "tan", "log10", "exp10", "erfc", "normcdf")
 
 
 def take_rounding(line: Line, format: Format) -> Rounding:
@@ -83,11 +83,13 @@ def _fused_multiply_add(line: Line) -> None:
 
 
 def _library_function(line: Line) -> None:
-    name = line.require((*_LIBRARY_UNARY, *_LIBRARY_DERIVED, "pow"))
+    name = line.require((*_LIBRARY_UNARY, *_LIBRARY_DERIVED, "pow", "hypot"))
     if name == "pow" and "approx" in line.modifiers:
         _approximate_power(line)
     elif name == "pow":
         _binary(line, Binary.POW)
+    elif name == "hypot":
+        _hypotenuse(line)
     elif name in _LIBRARY_UNARY:
         _unary(line, Unary(name))
     else:
@@ -102,6 +104,14 @@ def _approximate_power(line: Line) -> None:
     line.assign(d, FloatUnary(Unary.EXP2, rounding.format, rounding, exponent))
 
 
+def _hypotenuse(line: Line) -> None:
+    d, given, (x, y) = _decode(line, 2)
+    rounding = Rounding(given.format, True, given.flush_to_zero)
+    square = line.compute(FloatBinary(Binary.MUL, rounding, x, x))
+    total = line.compute(FusedMultiplyAdd(rounding, y, y, square))
+    line.assign(d, FloatUnary(Unary.SQRT, rounding.format, rounding, total))
+
+
 def _derived_function(line: Line, name: str) -> None:
     """An identity over the reals. Its steps round unlike the library's, so they count as approximate."""
     d, given, (x,) = _decode(line, 1)
@@ -113,6 +123,11 @@ def _derived_function(line: Line, name: str) -> None:
 
     if name == "erfc":
         result = FloatBinary(Binary.SUB, rounding, Immediate(_ONE[format]), unary(Unary.ERF, x))
+    elif name == "normcdf":
+        two = Immediate(_TWO[format])
+        scaled = line.compute(FloatBinary(Binary.DIV, rounding, x, unary(Unary.SQRT, two)))
+        twice = FloatBinary(Binary.ADD, rounding, Immediate(_ONE[format]), unary(Unary.ERF, scaled))
+        result = FloatBinary(Binary.DIV, rounding, line.compute(twice), two)
     elif name == "tan":
         result = FloatBinary(Binary.DIV, rounding, unary(Unary.SIN, x), unary(Unary.COS, x))
     elif name == "exp10":

@@ -6,12 +6,23 @@ from kernlark.capture.trace import PtxModule
 from kernlark.errors import UnsupportedError
 from kernlark.lang.ptx import Branch, Instruction, Space
 from kernlark.lang.task import Origin
-from kernlark.translate.ptx import control, floats, integers, movement, predicates, unmodelled, warps
+from kernlark.translate.ptx import (
+    bits,
+    control,
+    floats,
+    integers,
+    movement,
+    pairs,
+    predicates,
+    tables,
+    unmodelled,
+)
 from kernlark.translate.ptx.builder import Builder, Line, Slot, Translator
 from kernlark.translate.ptx.parse import Array, Entry, Parameter, parse_entry
 from kernlark.translate.ptx.pointers import check_addresses, written_slots
 
 _AT_ANY_TYPE = control.TRANSLATORS | movement.TRANSLATORS | predicates.TRANSLATORS
+_ON_INTEGERS = integers.TRANSLATORS | bits.TRANSLATORS
 
 # The last two only guide register allocation.
 _DIRECTIVES = ("maxntid", "reqntid", "minnctapersm", "maxnreg")
@@ -38,6 +49,8 @@ def translate_kernel(module: PtxModule, name: str, *, forget_values: bool = Fals
     _check_entry(entry)
 
     builder, starts = Builder(entry), []
+    pairs.find_pairs(builder)
+    tables.fill_tables(builder)
     for number, statement in enumerate(entry.statements):
         starts.append(len(builder.code))
         line = Line(builder, statement)
@@ -46,12 +59,13 @@ def translate_kernel(module: PtxModule, name: str, *, forget_values: bool = Fals
         _translate_line(line, forget_values)
     starts.append(len(builder.code))
     check_addresses(builder)
-    warps.check_masks(builder)
 
     return Kernel(
         code=tuple(
-            Branch(step.p, step.sense, starts[step.target]) if isinstance(step, Branch) else step
-            for step in builder.code
+            Branch(step.p, step.sense, starts[step.target])
+            if isinstance(step, Branch) and position not in builder.inner_branches
+            else step
+            for position, step in enumerate(builder.code)
         ),
         origins=tuple(builder.origins),
         parameters=entry.parameters,
@@ -68,25 +82,25 @@ def _check_entry(entry: Entry) -> None:
     for directive in entry.directives:
         if directive not in _DIRECTIVES:
             raise UnsupportedError(f"the PTX directive .{directive} is not supported")
-    # A call is named before the lines that pass its arguments, which would explain less.
-    for statement in entry.statements:
-        if statement.opcode.split(".")[0] == "call":
-            callee = next((name for name in statement.operands if not name.startswith("(")), "a function")
-            raise UnsupportedError(
-                f"the PTX instruction call, to {callee}, is not supported", statement.location
-            )
 
 
 def _translate_line(line: Line, forget_values: bool) -> None:
     start = len(line.builder.code)
     try:
-        _translator(line)(line)
-        if line.modifiers:
-            raise line.unsupported()
+        if pairs.applies(line):
+            pairs.translate_halves(line, _translate_whole)
+        else:
+            _translate_whole(line)
     except UnsupportedError:
         if not (forget_values and line.mnemonic in unmodelled.ONLY_COMPUTE):
             raise
         unmodelled.forget_results(line, start)
+
+
+def _translate_whole(line: Line) -> None:
+    _translator(line)(line)
+    if line.modifiers:
+        raise line.unsupported()
 
 
 def _translator(line: Line) -> Translator:
@@ -97,7 +111,7 @@ def _translator(line: Line) -> Translator:
     elif any(modifier in floats.FORMATS for modifier in line.modifiers):
         family = floats.TRANSLATORS
     else:
-        family = integers.TRANSLATORS
+        family = _ON_INTEGERS
     if line.mnemonic not in family:
         raise line.unsupported()
     return family[line.mnemonic]

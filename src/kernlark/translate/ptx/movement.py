@@ -16,7 +16,7 @@ from kernlark.lang.ptx import (
     Store,
 )
 from kernlark.lang.term import Binary, Format, Unary
-from kernlark.translate.ptx import floats, integers
+from kernlark.translate.ptx import floats, integers, pairs, warps
 from kernlark.translate.ptx.builder import TYPES, Line, Slot, Translator, Type
 
 # These say where a global access is cached, which a program with no race cannot observe.
@@ -30,6 +30,8 @@ def _move(line: Line) -> None:
         # A bfloat16 is the high half of the float32 with the same value, and CUDA converts it so.
         rounding = Rounding(Format.F32, False, False)
         line.assign(d, FloatUnary(Unary.CONVERT, Format.BF16, rounding, line.register(high_half[1])))
+    elif type.bits == 32 and a == "%laneid" and not line.is_register(a):
+        line.assign(d, Move(warps.own_lane(line)))
     else:
         line.assign(d, Move(line.value(a, type)))
 
@@ -37,9 +39,14 @@ def _move(line: Line) -> None:
 def _convert(line: Line) -> None:
     (d, text), target, source = line.operands(2), line.take_type(), line.take_type()
     a = line.value(text, source)
+    if source.format is not None and line.take("rni", "rzi", "rmi", "rpi"):
+        # The machine cannot round to an integer. Such a line stops only a proof that needs its result.
+        line.take("ftz")
+        line.forget(d)
+        return
     if target.format is None:
         if source.format is not None:
-            raise line.unsupported("(it turns a float into an integer)")
+            raise line.unsupported()
         integers.deliver(line, d, integers.resize(a, source.integer, target.bits), target.integer)
         return
     rounding = floats.take_rounding(line, target.format)
@@ -74,10 +81,16 @@ def _take_elements(line: Line, text: str) -> tuple[Type, list[str]]:
     elements = text.strip("{}").split(",")
     if type.bits < 8 or len(elements) != (int(vector[1]) if vector else 1):
         raise line.unsupported(f"with the operand {text}")
+    if any(map(line.is_pair, elements)):
+        if type.bits != 32:
+            raise line.unsupported("on a packed pair")
+        return TYPES["b16"], [half for element in elements for half in pairs.halves(line, element)]
     return type, elements
 
 
 def _take_space(line: Line) -> Space:
+    if line.mnemonic == "ld" and line.take("const"):
+        return Space.LOCAL
     space = Space(line.take("global", "shared", "local") or "global")
     line.take("volatile")
     if space is Space.GLOBAL:
@@ -114,7 +127,9 @@ def _load(line: Line) -> None:
     d, address = line.operands(2)
     type, destinations = _take_elements(line, d)
     name, displacement = _split_address(line, address)
-    if line.take("param"):
+    if re.fullmatch(r"retval\d+", name) and line.take("param"):
+        line.stop()
+    elif line.take("param"):
         _load_parameter(line, type, destinations, name, displacement)
     else:
         space = _take_space(line)
@@ -132,7 +147,11 @@ def _load(line: Line) -> None:
 def _load_parameter(line: Line, type: Type, destinations: list[str], name: str, offset: int) -> None:
     parameters, size = line.builder.entry.parameters, type.bits // 8
     number = next((k for k, parameter in enumerate(parameters) if parameter.name == name), None)
-    if number is None or not 0 <= offset <= parameters[number].size - size * len(destinations):
+    if (
+        number is None
+        or re.fullmatch(r"param\d+", name)
+        or not 0 <= offset <= parameters[number].size - size * len(destinations)
+    ):
         raise line.unsupported("except at a fixed place within a kernel parameter")
     for k, destination in enumerate(destinations):
         line.assign(destination, Move(line.builder.slot(Slot(number, offset + k * size, size))))
@@ -142,6 +161,11 @@ def _store(line: Line) -> None:
     address, a = line.operands(2)
     type, sources = _take_elements(line, a)
     name, displacement = _split_address(line, address)
+    if line.take("param"):
+        # An argument of a call, which no thread may reach. The call's own line says more.
+        if not re.fullmatch(r"param\d+", name):
+            raise line.unsupported()
+        return
     space = _take_space(line)
     addresses = _addresses(space, _base(line, space, name), displacement, type, len(sources))
     for source, element in zip(sources, addresses, strict=True):

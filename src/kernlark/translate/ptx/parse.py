@@ -12,24 +12,34 @@ from kernlark.lang.ptx import Space
 _COMMENT_OR_STRING = re.compile(r'"[^"]*"|//[^\n]*|/\*.*?\*/', re.DOTALL)
 _LOC = r"\.loc(?:\s+\d+){3}(?:,\s*function_name\s+[\w$]+(?:\s*\+\s*\d+)?,\s*inlined_at(?:\s+\d+){3})?"
 _BODY_ITEM = re.compile(rf"\s*({_LOC}|[{{}}]|[\w$]+\s*:(?!:)|[^;]*;)")
-_INSTRUCTION = re.compile(r"(?:@(!?)\s*([%\w$]+)\s+)?([a-z][\w.:]*|\.param)\s*(.*)")
+_INSTRUCTION = re.compile(r"(?:@(!?)\s*([%\w$]+)\s+)?([a-z][\w.:]*)\s*(.*)")
 _OPERAND = re.compile(r"(?:\{[^}]*\}|[^,])+")
 _POSITION = re.compile(r"(?:\.loc|inlined_at)\s+(\d+)\s+(\d+)\s+(\d+)")
 _PARAMETER = re.compile(r"\.param(?: \.align \d+)? \.[bsuf](\d+)(?: \.ptr.*)? ([\w$]+)(?:\[(\d+)\])?")
-_REGISTERS = re.compile(r"\.reg ?\.(?:pred|[bsuf](\d+)) ([%\w$<>, ]+)")
+_REGISTERS = re.compile(r"\.reg ?\.(?:pred|b?[bsuf](\d+)(x2)?) ([%\w$<>, ]+)")
 _ARRAY = re.compile(
     r"(?:\.(?:extern|visible|weak) )*\.(shared|local) \.align (\d+) \.[bsuf](\d+) ([\w$]+)(?:\[(\d*)\])?"
 )
+_CONSTANT = re.compile(
+    r"(?:\.visible )?\.const \.align (\d+) \.[bsuf](\d+) ([\w$]+)(?:\[(\d+)\])? = "
+    r"\{?((?:(?:0[fd][\dA-F]+|-?[1-9]\d*|0)(?:, |(?=\}?$)))+)\}?"
+)
+# What nvcc declares to pass the arguments and the result of a call.
+_CALL_PARAMETER = re.compile(r"\.param(?: \.align \d+)? \.b\d+ (?:param|retval)\d+(?:\[\d+\])?")
 
 
 @dataclass(frozen=True)
 class Array:
-    """The size is in bytes. It is `None` for an `extern` shared array, which the launch sizes."""
+    """The size is in bytes. It is `None` for an `extern` shared array, which the launch sizes.
+
+    A `__constant__` variable is a local array with a `content`.
+    """
 
     name: str
     space: Space
     alignment: int
     size: int | None
+    content: bytes | None = None
 
 
 @dataclass(frozen=True)
@@ -136,8 +146,20 @@ def _module_arrays(text: str, body: "_Body") -> list[Array]:
     """The arrays that the entry mentions but does not declare. nvcc indents all other declarations."""
     mentioned = {word for statement in body.statements for word in re.findall(r"[%\w$]+", statement.text)}
     mentioned -= {array.name for array in body.arrays}
-    declarations = (_ARRAY.fullmatch(_squeeze(line)) for line in re.findall(r"(?m)^(\.[^;\n]*);", text))
-    return [_array(parts) for parts in declarations if parts and parts[4] in mentioned]
+    lines = [_squeeze(line) for line in re.findall(r"(?m)^(\.[^;\n]*);", text)]
+    arrays = [_array(parts) for parts in map(_ARRAY.fullmatch, lines) if parts]
+    arrays += [_constant(parts) for parts in map(_CONSTANT.fullmatch, lines) if parts]
+    return [array for array in arrays if array.name in mentioned]
+
+
+def _constant(parts: re.Match[str]) -> Array:
+    """Elements after the last one given are zero."""
+    alignment, bits, name, count, elements = parts.groups()
+    width = int(bits) // 8
+    numbers = (int(text[2:], 16) if text[:2] in ("0f", "0d") else int(text) for text in elements.split(", "))
+    content = b"".join((number % 256**width).to_bytes(width, "little") for number in numbers)
+    size = width * int(count or 1)
+    return Array(name, Space.LOCAL, int(alignment), size, content.ljust(size, b"\0"))
 
 
 class _Body:
@@ -162,8 +184,9 @@ class _Body:
         elif item.endswith(":") and item[:-1].strip() not in self.labels:
             self.labels[item[:-1].strip()] = len(self.statements)
         elif parts := _REGISTERS.fullmatch(item):
-            for name, count in re.findall(r"([%\w$]+)(?:<(\d+)>)?", parts[2]):
-                self._scopes[-1] += (Declaration(name, int(count) if count else None, int(parts[1] or 1)),)
+            for name, count in re.findall(r"([%\w$]+)(?:<(\d+)>)?", parts[3]):
+                bits = int(parts[1] or 1) * (2 if parts[2] else 1)
+                self._scopes[-1] += (Declaration(name, int(count) if count else None, bits),)
         elif (parts := _ARRAY.fullmatch(item)) and len(self._scopes) == 1:
             self.arrays.append(_array(parts))
         elif not item.endswith(":") and (parts := _INSTRUCTION.fullmatch(item)):
@@ -171,7 +194,7 @@ class _Body:
             guard = Guard(predicate, not negation) if predicate else None
             operands = tuple(operand.replace(" ", "") for operand in _OPERAND.findall(rest))
             self.statements.append(Statement(item, guard, opcode, operands, self._scopes[-1], self._location))
-        elif item != ".pragma":
+        elif item != ".pragma" and not _CALL_PARAMETER.fullmatch(item):
             raise UnsupportedError(f"the PTX statement `{item}` is not supported", self._location)
 
     def _move_to(self, positions: list[tuple[str, ...]]) -> None:

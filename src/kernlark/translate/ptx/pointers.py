@@ -1,5 +1,6 @@
 """Where each access's address may come from, found from the code alone."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
@@ -20,9 +21,11 @@ from kernlark.lang.ptx import (
 from kernlark.lang.task import Origin
 from kernlark.translate.ptx.builder import Builder
 
+_OF_CONSTANTS = re.compile(r"(@\S+ )?(ld)?\.const\b")
+
 
 def check_addresses(builder: Builder) -> None:
-    """Refuse an access that its array's alignment does not cover, or that is generic and not global."""
+    """Refuse an access that does not suit its array's alignment or space, or is generic and not global."""
     for unknown in builder.generic_addresses:
         for _, origin in _accesses_from(builder, unknown):
             raise UnsupportedError(
@@ -32,6 +35,10 @@ def check_addresses(builder: Builder) -> None:
     for region in set(builder.regions.values()):
         array = builder.arrays[region.space][region.number]
         for access, origin in _accesses_from(builder, ArrayAddress(region)):
+            if bool(_OF_CONSTANTS.match(origin.text)) != (array.content is not None):
+                raise UnsupportedError(
+                    f"an access to {array.name} in another state space is not supported", origin.location
+                )
             alignment = access.address.alignment
             if alignment > array.alignment:
                 raise UnsupportedError(

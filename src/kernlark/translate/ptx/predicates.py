@@ -13,7 +13,7 @@ from kernlark.lang.ptx import (
     SelectValue,
 )
 from kernlark.lang.term import Comparison, Format, Unary
-from kernlark.translate.ptx.builder import PREDICATE, Line, Translator
+from kernlark.translate.ptx.builder import PREDICATE, TYPES, Line, Translator
 
 # Each test is a comparison, whether its operands are swapped, and whether its result is negated.
 _ORDERED = {
@@ -33,6 +33,15 @@ _FLOAT_TESTS = _ORDERED | {
     "gtu": (Comparison.LE, False, True),
     "leu": (Comparison.LT, True, True),
     "ltu": (Comparison.LE, True, True),
+}
+
+_INFINITY = {"f32": 0xFF << 23, "f64": 0x7FF << 52}
+# How a magnitude compares with infinity, and whether the result is negated.
+_KINDS = {
+    "finite": (Comparison.LT, False),
+    "infinite": (Comparison.EQ, False),
+    "number": (Comparison.LE, False),
+    "notanumber": (Comparison.LE, True),
 }
 
 
@@ -73,6 +82,36 @@ def _compare_floats(line: Line, format: Format, a: Operand, b: Operand) -> Opera
             return test(name, a, b)
 
 
+def _test_kind(line: Line) -> None:
+    (d, text), name = line.operands(2), line.require(_INFINITY)
+    format, infinity = Format(name), Immediate(_INFINITY[name])
+    size = line.compute(
+        FloatUnary(Unary.ABS, format, Rounding(format, False, False), line.value(text, TYPES[name]))
+    )
+    comparison, negate = _KINDS[line.require(_KINDS)]
+    line.assign(d, CompareFloats(comparison, negate, format, size, infinity))
+
+
+def _copy_sign(line: Line) -> None:
+    """`b` with the sign of `a`. Exact arithmetic has one zero, so the sign of a zero is undefined."""
+    (d, *sources), name = line.operands(3), line.require(_INFINITY)
+    a, b = (line.value(source, TYPES[name]) for source in sources)
+    format = Format(name)
+
+    def against_zero(comparison: Comparison, x: Operand) -> Operand:
+        return line.compute(CompareFloats(comparison, False, format, x, Immediate(0)))
+
+    def unary(op: Unary, x: Operand) -> Operand:
+        return line.compute(FloatUnary(op, format, Rounding(format, False, False), x))
+
+    size = unary(Unary.ABS, b)
+    negated = unary(Unary.NEG, size)
+    either = line.compute(SelectValue(against_zero(Comparison.LT, line.builder.temporary()), negated, size))
+    at_zero = line.compute(SelectValue(against_zero(Comparison.EQ, b), size, either))
+    not_negative = line.compute(SelectValue(against_zero(Comparison.LE, a), at_zero, size))
+    line.assign(d, SelectValue(against_zero(Comparison.LT, a), negated, not_negative))
+
+
 def _select(line: Line) -> None:
     (d, yes, no, p), type = line.operands(4), line.take_type()
     line.assign(d, SelectValue(line.value(p, PREDICATE), line.value(yes, type), line.value(no, type)))
@@ -90,5 +129,10 @@ def _invert(line: Line) -> None:
     line.assign(d, Logic(Connective.XOR, line.value(p, PREDICATE), Immediate(1)))
 
 
-TRANSLATORS: dict[str, Translator] = {"setp": _set_predicate, "selp": _select}
+TRANSLATORS: dict[str, Translator] = {
+    "setp": _set_predicate,
+    "selp": _select,
+    "testp": _test_kind,
+    "copysign": _copy_sign,
+}
 LOGIC: dict[str, Translator] = {"and": _connect, "or": _connect, "xor": _connect, "not": _invert}
