@@ -8,10 +8,10 @@ from kernlark.lang.index import Cond, Eq, Not, Var, number
 from kernlark.lang.task import LaunchStep, Task
 from kernlark.lang.term import Apply1, Apply2, Ite, Select, Term
 from kernlark.prove.index import evaluate, satisfy
-from kernlark.prove.plan import BLOCK_VARIABLES, THREAD_VARIABLES, LaunchPlan, StoreEffect
+from kernlark.prove.plan import BLOCK_VARIABLES, THREAD_VARIABLES, LaunchPlan
 from kernlark.prove.reduction import Reduction
 from kernlark.prove.safety.sites import Site
-from kernlark.refute.knowledge import stores_to
+from kernlark.refute.knowledge import Write, stores_to
 from kernlark.refute.requests import Probe
 
 _MOST_CASES = 64
@@ -52,7 +52,7 @@ def _cases(term: Term, facts: tuple[Cond, ...]) -> Iterator[tuple[Cond, ...]]:
             yield facts
 
 
-def _stores(task: Task, reduction: Reduction, buffer: int) -> list[tuple[Site, StoreEffect]]:
+def _stores(task: Task, reduction: Reduction, buffer: int) -> list[tuple[Site, Write]]:
     return [
         store
         for step, plan in zip(task.steps, reduction.plans, strict=True)
@@ -61,7 +61,7 @@ def _stores(task: Task, reduction: Reduction, buffer: int) -> list[tuple[Site, S
     ][-_MOST_STORES:]
 
 
-def _stored_cells(stores: Sequence[tuple[Site, StoreEffect]], point: Sequence[int]) -> Iterator[int]:
+def _stored_cells(stores: Sequence[tuple[Site, Write]], point: Sequence[int]) -> Iterator[int]:
     """For each store, a cell from the same turn of a loop if it can, or else the same thread or block."""
     for site, store in stores:
         for shared in dict.fromkeys(

@@ -3,19 +3,21 @@
 import logging
 import sys
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from kernlark.deadline import Deadline
 from kernlark.errors import OutOfTimeError, UndecidedError
 from kernlark.lang.task import Translation
+from kernlark.prove.dataflow import Dataflow
 from kernlark.prove.explain import FailedGoalError
 from kernlark.prove.plan import StepPlan
 from kernlark.prove.proof import RECURSION_LIMIT, Proof, finish_proof, safety_proof
-from kernlark.prove.reduction import Reduction, find_plans, reduce
+from kernlark.prove.reduction import Reduction, reduce
 from kernlark.refute import faults
 from kernlark.refute.conditions import telling_probes
 from kernlark.refute.findings import Refutation
 from kernlark.refute.knowledge import knowledge_of
-from kernlark.refute.probes import changed_results
+from kernlark.refute.flow import flow_of
 from kernlark.refute.replayer import Replayer, ReplayError, replaying
 from kernlark.refute.requests import Probe
 from kernlark.refute.values import ValueSearch
@@ -45,13 +47,13 @@ def decide(
     if not translation.task.results:
         return safety_proof(translation, reduction)
     progress("equivalence")
-    if found := searches.quick_values(reduction.plans):
-        return found
+    if found := searches.quick_values(reduction.plans, reduction.dataflow):
+        return replace(found, reduction=reduction)
     try:
         return finish_proof(translation, reduction, proof_deadline)
     except UndecidedError:
         if found := searches.thorough_values(reduction):
-            return found
+            return replace(found, reduction=reduction)
         raise
 
 
@@ -64,15 +66,15 @@ class _Searches:
     def glance(self) -> Refutation | None:
         return self._search((), lambda replayer, _: faults.glance(replayer))
 
-    def quick_values(self, proved: Sequence[StepPlan]) -> Refutation | None:
-        return self._search(proved, lambda _, values: values.quickly())
+    def quick_values(self, proved: Sequence[StepPlan], dataflow: Dataflow | None = None) -> Refutation | None:
+        return self._search(proved, lambda _, values: values.quickly(), dataflow)
 
     def thorough_values(self, reduction: Reduction) -> Refutation | None:
         def search(_: Replayer, values: ValueSearch) -> Refutation | None:
             hints = telling_probes(self._task, reduction, values.results, self._deadline)
             return values.thoroughly(hints)
 
-        return self._search(reduction.plans, search)
+        return self._search(reduction.plans, search, reduction.dataflow)
 
     def after_safety_failed(self, error: UndecidedError) -> Refutation | None:
         """The goals are proved step by step, so the steps before a failed goal are safe."""
@@ -81,8 +83,7 @@ class _Searches:
         hints: list[Probe] = []
         if isinstance(error, FailedGoalError):
             place = error.duty.place
-            if place.step != 0:
-                proved = find_plans(self._translation, self._deadline, lambda _: None)[: place.step]
+            proved = error.plans[: place.step]
             if error.values is not None and place.step is not None and place.inside:
                 seed = place.step, error.values
             if error.values is not None and place.result is not None:
@@ -99,14 +100,14 @@ class _Searches:
         return self._search(proved, search)
 
     def _search(
-        self, proved: Sequence[StepPlan], search: Callable[[Replayer, ValueSearch], Refutation | None]
+        self, proved: Sequence[StepPlan], search: Callable[[Replayer, ValueSearch], Refutation | None], dataflow: Dataflow | None = None
     ) -> Refutation | None:
         """A search that breaks off has found nothing, and does not stand in the way of a proof."""
         knowledge = knowledge_of(self._task, proved)
-        results = changed_results(self._task, knowledge)
+        flow = dataflow and flow_of(self._task, dataflow)
         try:
-            with replaying(self._task, knowledge, self._deadline) as replayer:
-                return search(replayer, ValueSearch(self._translation, replayer, results))
+            with replaying(self._task, knowledge, self._deadline, flow) as replayer:
+                return search(replayer, ValueSearch(self._translation, replayer))
         except OutOfTimeError:
             return None
         except ReplayError as error:

@@ -10,13 +10,14 @@ from kernlark.refute import inputs as patterns
 from kernlark.refute.findings import FAULT_KINDS, AccessKind, Fault, Race, Refutation, UninitializedRead
 from kernlark.refute.replayer import Replayer
 from kernlark.refute.requests import AskFaults, AskInfluence, AskLimits, Blindfold, Inputs, ThreadId, Turn
+from kernlark.refute.thinning import FLAT
 
 # Budgets count the steps of threads, so that a verdict does not depend on the machine's speed.
 _GLANCE_STEPS = 150_000
 _SHORT_STEPS = 500_000
 _LONG_STEPS = 20_000_000
 _INFLUENCE_STEPS = 500_000
-_SWEEP_STEPS = 8_000_000
+_SWEEP_STEPS = 4_000_000
 _SMALL_GRID = 64
 
 
@@ -31,9 +32,10 @@ def glance(replayer: Replayer) -> Refutation | None:
 def sweep(replayer: Replayer, first_step: int) -> Refutation | None:
     """A longer look at the same places, in the launches from `first_step` on."""
     inputs = patterns.spread(replayer.task, patterns.SIGNED, patterns.SIGNED, seed=1)
-    return _sweep(replayer, first_step, inputs, _SWEEP_STEPS // 4, values=False) or _sweep(
-        replayer, first_step, inputs, _SWEEP_STEPS, values=True
-    )
+    # Where the way to a fault depends on the data, earlier steps must be computed, and thin inputs make that cheap.
+    attempts = [(inputs, False), (inputs, True), (FLAT.applied(replayer.task, inputs), True)]
+    sweeps = (_sweep(replayer, first_step, own, _SWEEP_STEPS, values) for own, values in attempts)
+    return next(filter(None, sweeps), None)
 
 
 def _sweep(replayer: Replayer, first: int, inputs: Inputs, budget: int, values: bool) -> Refutation | None:
@@ -92,6 +94,7 @@ def follow(replayer: Replayer, number: int, values: Sequence[int]) -> Refutation
         (signed, False, False, _LONG_STEPS),
         # The way to the fault may depend on the data.
         *((inputs, False, True, _SHORT_STEPS) for inputs in patterns.varied(task)),
+        (FLAT.applied(task, signed), False, True, _LONG_STEPS),
     ]
     return next(filter(None, (attempt(*arguments) for arguments in attempts)), None)
 
@@ -117,12 +120,16 @@ def refutation(replayer: Replayer, faults: Iterable[Fault], inputs: Inputs) -> R
 def _looks_harmless(replayer: Replayer, fault: Fault, inputs: Inputs) -> bool:
     match fault:
         case Race(_, earlier, later, equal_stores):
-            if earlier.kind is later.kind:
-                return equal_stores
-            load = later if earlier.kind is AccessKind.STORE else earlier
-        case UninitializedRead(_, load):
+            if earlier.kind.writes and later.kind.writes:
+                return equal_stores and earlier.kind is later.kind
+            load = later if earlier.kind.writes else earlier
+        case UninitializedRead(_, load) if not load.kind.writes:
             pass
         case _:
             return False
-    question = AskInfluence(fault.step, Blindfold(load.id, load.pc, load.offset))
-    return replayer.ask(question, inputs, _INFLUENCE_STEPS).finished
+    step = replayer.task.steps[fault.step]
+    assert isinstance(step, LaunchStep)
+    # Where all threads read one cell, those with no work to do may well be alone in not using it.
+    readers = dict.fromkeys([load.id, *(ThreadId(load.id.block, edge) for edge in _edges(step.launch.block))])
+    questions = (AskInfluence(fault.step, Blindfold(id, load.pc, load.offset)) for id in readers)
+    return all(replayer.ask(question, inputs, _INFLUENCE_STEPS).finished for question in questions)

@@ -5,8 +5,11 @@ from dataclasses import dataclass
 from enum import Enum
 
 from kernlark.lang.ptx import Region
+from kernlark.prove.reduction import Reduction
 from kernlark.refute.requests import Inputs, ThreadId
 
+# A relative gap that needs no better witness.
+PLAIN_SEPARATION = 0.01
 _SMALLEST_SCALE = 2.0**-6
 
 
@@ -14,6 +17,11 @@ class AccessKind(Enum):
     LOAD = "load"
     READ_ONLY_LOAD = "readOnlyLoad"
     STORE = "store"
+    ATOMIC = "atomic"
+
+    @property
+    def writes(self) -> bool:
+        return self in (AccessKind.STORE, AccessKind.ATOMIC)
 
 
 @dataclass(frozen=True)
@@ -159,3 +167,5 @@ class Refutation:
     finding: Fault | Difference
     inputs: Inputs
     harmless: bool = False
+    reduction: Reduction | None = None
+    """What stages 1 and 2 found, if they succeeded."""

@@ -1,9 +1,9 @@
-"""Inputs that are likely to tell a wrong kernel from a right one. All are finite and within range."""
+"""Inputs that are likely to tell a wrong kernel from a right one. All are within the premises."""
 
 import math
 import random
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from kernlark.lang.ptx import (
     Assign,
@@ -17,14 +17,16 @@ from kernlark.lang.ptx import (
 )
 from kernlark.lang.reading import infinity_bits, magnitude, sign_bit
 from kernlark.lang.syntax import Node
-from kernlark.lang.task import LaunchStep, Task
+from kernlark.lang.task import Buffer, LaunchStep, Task
 from kernlark.lang.term import Binary, Format, Literal
 from kernlark.refute.requests import Inputs, Override, Pattern
 
 PRECISION = {Format.F16: 11, Format.BF16: 8, Format.F32: 24, Format.F64: 53}
+PRECISION |= {format: 53 for format in Format if format.is_integer}
 # Sizes between these are normal numbers, with room to spare, and stay short of a stand-in for infinity.
-_SIZES = {format: (2.0**-12, 2.0**15) if format is Format.F16 else (2.0**-60, 2.0**60) for format in Format}
+_SIZES = {format: (2.0**-12, 2.0**14) if format is Format.F16 else (2.0**-60, 2.0**60) for format in Format}
 _MOST_LITERALS = 12
+_MOST_LEVELS = 1 << 31
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,7 @@ class Spread:
 
 SIGNED, POSITIVE, NEGATIVE = Spread(-1, 1, 2), Spread(0, 1), Spread(-1, 0, 2)
 _TINY, _SMALL, _LARGE, _HUGE = (Spread(-1, 1, scale) for scale in (2**-12, 2**-4, 2**5, 2**12))
-_INTEGERS = Spread(-1, 1, 4, levels=8)
+_INTEGERS, _MINUTE = Spread(-1, 1, 4, levels=8), Spread(-1, 1, 2**-30)
 _SPREADS = (SIGNED, POSITIVE, NEGATIVE, _TINY, _SMALL, _LARGE, _HUGE, _INTEGERS, Spread(0, 1, 2**-12))
 
 
@@ -62,8 +64,29 @@ def rounded(format: Format, value: float) -> float:
     return math.ldexp(round(math.ldexp(fraction, PRECISION[format])), exponent - PRECISION[format])
 
 
+def admitted(task: Task, inputs: Inputs) -> Inputs:
+    """The inputs, with those of an integer format moved within their bounds."""
+    return tuple(
+        _whole(pattern, buffer) if buffer.format.is_integer else pattern
+        for pattern, buffer in zip(inputs, task.buffers, strict=False)
+    )
+
+
+def _whole(pattern: Pattern, buffer: Buffer) -> Pattern:
+    least, most = float(buffer.least), float(buffer.least + buffer.spread)
+
+    def nearest(value: float) -> float:
+        return max(least, min(float(round(value)), most))
+
+    overrides = tuple(Override(override.cell, nearest(override.value)) for override in pattern.overrides)
+    if pattern.levels == 1:
+        return Pattern(0, nearest(pattern.low), 0.0, 1, (), overrides)
+    levels = min(buffer.spread + 1, _MOST_LEVELS)
+    return Pattern(pattern.seed, least, 1.0, levels, (least, most) if levels > 8 else (), overrides)
+
+
 def constant(task: Task, value: float) -> Inputs:
-    return (Pattern(0, value, 0.0, 1),) * task.input_count
+    return admitted(task, (Pattern(0, value, 0.0, 1),) * task.input_count)
 
 
 def spread(task: Task, first: Spread, others: Spread, seed: int = 0) -> Inputs:
@@ -74,17 +97,17 @@ def spread(task: Task, first: Spread, others: Spread, seed: int = 0) -> Inputs:
 def _draw(task: Task, spreads: Sequence[Spread], seed: int) -> Inputs:
     seeds = random.Random(seed)
     buffers = task.buffers[: task.input_count]
-    return tuple(
+    drawn = (
         choice.pattern(buffer.format, seeds.getrandbits(31))
         for buffer, choice in zip(buffers, spreads, strict=False)
     )
+    return admitted(task, tuple(drawn))
 
 
-def overridden(inputs: Inputs, buffer: int, cell: int, value: float) -> Inputs:
-    old = inputs[buffer]
-    overrides = (Override(cell, value), *old.overrides)
-    changed = Pattern(old.seed, old.low, old.step, old.levels, old.specials, overrides)
-    return (*inputs[:buffer], changed, *inputs[buffer + 1 :])
+def overridden(task: Task, inputs: Inputs, buffer: int, cell: int, value: float) -> Inputs:
+    others = (override for override in inputs[buffer].overrides if override.cell != cell)
+    changed = replace(inputs[buffer], overrides=(Override(cell, value), *others))
+    return admitted(task, (*inputs[:buffer], changed, *inputs[buffer + 1 :]))
 
 
 def pointed(task: Task) -> Inputs:
@@ -102,6 +125,7 @@ def varied(task: Task) -> Iterator[Inputs]:
         yield spread(task, first, POSITIVE)
     for both in (_SMALL, _INTEGERS, _HUGE, _TINY):
         yield spread(task, both, both)
+    yield spread(task, _MINUTE, POSITIVE)
     yield constant(task, 0.0)
     for literal in literals:
         at = Spread(-1, 1, 2, specials=(literal,))

@@ -6,9 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from math import prod
 
 from kernlark.lang.index import Var
-from kernlark.lang.task import Compute, LaunchStep, Result, Task, Translation
+from kernlark.lang.task import Result, Task, Translation
 from kernlark.lang.term import Read
-from kernlark.refute.requests import Knowledge, Probe, Safe
+from kernlark.refute.knowledge import targets
+from kernlark.refute.requests import Knowledge, Probe
 
 _MOST_CORNERS = 32
 _NEIGHBOURS = 3
@@ -16,14 +17,7 @@ _NEIGHBOURS = 3
 
 def changed_results(task: Task, knowledge: Sequence[Knowledge]) -> list[int]:
     """The outputs, and the inputs that either model may change."""
-    written = set()
-    for step, known in itertools.zip_longest(task.steps, knowledge):
-        if isinstance(step, Compute):
-            written.add(step.buffer)
-        elif isinstance(known, Safe):
-            written |= {owner.buffer for owner in known.owners}
-        elif isinstance(step, LaunchStep):
-            written |= set(range(task.input_count))
+    written = {buffer for known in knowledge for buffer in targets(known)}
     untouched = set(range(task.input_count)) - written
     return [
         number

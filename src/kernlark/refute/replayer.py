@@ -15,7 +15,7 @@ from kernlark.lang.syntax import Node, Symbol
 from kernlark.lang.task import Task
 from kernlark.refute import findings
 from kernlark.refute.findings import Answer
-from kernlark.refute.requests import Inputs, Knowledge, Question, Request, ThreadId
+from kernlark.refute.requests import Flow, Inputs, Knowledge, Question, Request, ThreadId
 from kernlark.toolchain.replay import install_replay
 
 _MEMORY_LIMIT = 4 << 30
@@ -38,8 +38,15 @@ class ReplayError(Exception):
 
 
 class Replayer:
-    def __init__(self, task: Task, process: subprocess.Popen[str], deadline: Deadline) -> None:
-        self.task = task
+    def __init__(
+        self,
+        task: Task,
+        knowledge: Sequence[Knowledge],
+        flow: Flow | None,
+        process: subprocess.Popen[str],
+        deadline: Deadline,
+    ) -> None:
+        self.task, self.knowledge, self.flow = task, knowledge, flow
         self._process = process
         self._deadline = deadline
 
@@ -68,14 +75,14 @@ class Replayer:
 
 
 @contextmanager
-def replaying(task: Task, knowledge: Sequence[Knowledge], deadline: Deadline) -> Iterator[Replayer]:
-    """`knowledge` has an entry for each of the first steps."""
+def replaying(task: Task, knowledge: Sequence[Knowledge], deadline: Deadline, flow: Flow | None = None) -> Iterator[Replayer]:
+    """`knowledge` has an entry for each step."""
     pipe = subprocess.PIPE
     process = subprocess.Popen([install_replay()], stdin=pipe, stdout=pipe, stderr=pipe, text=True)
     try:
         resource.prlimit(process.pid, resource.RLIMIT_DATA, (_MEMORY_LIMIT, _MEMORY_LIMIT))
-        replayer = Replayer(task, process, deadline)
-        replayer.send(["mk", *_words(task), *_words(tuple(knowledge))])
+        replayer = Replayer(task, knowledge, flow, process, deadline)
+        replayer.send(["mk", *_words(task), "mk", *_words(tuple(knowledge)), *_words(flow or Flow((), ()))])
         yield replayer
     finally:
         process.kill()

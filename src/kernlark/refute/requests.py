@@ -3,6 +3,7 @@
 from kernlark.lang.index import Cond, Ix
 from kernlark.lang.ptx import Dim3
 from kernlark.lang.syntax import Node
+from kernlark.lang.term import Term
 
 
 class Override(Node, lean="Prod.mk"):
@@ -62,8 +63,10 @@ class BufferOwner(Node, lean="Prod.mk"):
     owner: Owner
 
 
-class Unproved(Node, lean="Knowledge.nothing"):
-    pass
+class Unproved(Node, lean="Knowledge.unproved"):
+    """`targets` are the buffers that a launch might store to."""
+
+    targets: tuple[int, ...] = ()
 
 
 class Safe(Node, lean="Knowledge.safe"):
@@ -71,6 +74,11 @@ class Safe(Node, lean="Knowledge.safe"):
 
 
 Knowledge = Unproved | Safe
+
+
+class Flow(Node, lean="Flow.mk"):
+    definitions: tuple[Term, ...]
+    results: tuple[Term, ...]
 
 
 class ThreadId(Node, lean="ThreadId.mk"):
@@ -115,7 +123,11 @@ class AskCells(Node, lean="Question.cells"):
     narrow: bool = False
 
 
-Question = AskLimits | AskFaults | AskInfluence | AskCells
+class AskFlow(Node, lean="Question.flow"):
+    cells: tuple[Probe, ...]
+
+
+Question = AskLimits | AskFaults | AskInfluence | AskCells | AskFlow
 
 
 class Request(Node, lean="Request.mk"):

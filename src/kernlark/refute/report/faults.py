@@ -21,6 +21,8 @@ from kernlark.refute.report.names import Names
 from kernlark.refute.requests import ThreadId
 from kernlark.report.result import Finding, SourceLine
 
+_READ = ("read", "read")
+_WORDS = {AccessKind.STORE: ("write", "written"), AccessKind.ATOMIC: ("atomic update", "updated atomically")}
 _UNUSED = "It looks harmless: in this replay, the thread never uses the value that it reads."
 
 
@@ -71,6 +73,8 @@ def _story(fault: Fault, names: Names) -> _Story:
         case UninitializedRead(step, event):
             cell = names.accessed(step, event)
             why = "Nothing has written it yet, so it holds whatever was in memory."
+            if event.kind is AccessKind.ATOMIC:
+                why += " An atomic combines its operand with that, so the cell must be set first."
             return _access_story(f"uninitialised read of {cell}", step, event, cell, why, names)
 
 
@@ -79,11 +83,11 @@ def _place(step: int, id: ThreadId, names: Names) -> str:
 
 
 def _noun(event: Event) -> str:
-    return "write" if event.kind is AccessKind.STORE else "read"
+    return _WORDS.get(event.kind, _READ)[0]
 
 
 def _access_line(step: int, event: Event, names: Names, with_block: bool = False) -> tuple[SourceLine, ...]:
-    verb = "written" if event.kind is AccessKind.STORE else "read"
+    verb = _WORDS.get(event.kind, _READ)[1]
     when = f", after {event.phase} barrier{'s' * (event.phase > 1)}" if event.phase else ""
     return names.line(step, event.pc, f"{verb} by {names.thread(step, event.id, with_block)}{when}")
 
@@ -151,10 +155,12 @@ def _race(race: Race, names: Names) -> _Story:
         )
     elif apart:
         advice = "The threads are in different blocks, which no barrier can order. Only a new launch would."
-    elif first.pc == second.pc or first.kind is second.kind:
+    elif first.pc == second.pc or first.kind is second.kind is AccessKind.STORE:
         advice = "No barrier separates them, so either write may be the last."
     else:
         advice = f"No barrier separates them. A __syncthreads() {_between(lines, first, second)} would."
+    if AccessKind.ATOMIC in (first.kind, second.kind):
+        advice += "\nAn atomic is safe only against other atomics."
     volatile = ".volatile" in names.translation.steps[step].instructions[second.pc].text
     if volatile and not apart and names.warp(step, first.id) == names.warp(step, second.id):
         advice += "\nLanes need not run in lockstep, even with volatile. Within one warp, use __syncwarp()."
