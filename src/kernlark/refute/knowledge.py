@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from kernlark.lang.index import ALWAYS
-from kernlark.lang.ptx import ArgumentSlot, Assign, Atomic, Launch, PointerArgument, Receive, Region, Register, Space, Store, Wait
+from kernlark.lang.ptx import ArgumentSlot, ArrayAddress, Assign, Atomic, Launch, PointerArgument, Receive, Region, Register, Space, Store, Wait
 from kernlark.lang.syntax import Node
 from kernlark.lang.task import LaunchStep, Step, Task
 from kernlark.prove.index import holds, substitute
@@ -76,11 +76,13 @@ def possible_targets(launch: Launch) -> tuple[int, ...]:
         fresh = sources[pending.pop()] - reached
         reached |= fresh
         pending += fresh
-    return tuple(
+    given = [
         argument.buffer
         for slot, argument in enumerate(launch.arguments)
         if isinstance(argument, PointerArgument) and ArgumentSlot(slot) in reached
-    )
+    ]
+    regions = [operand.region for operand in reached if isinstance(operand, ArrayAddress)]
+    return (*given, *sorted(region.number for region in regions if region.space is Space.GLOBAL))
 
 
 def _owner(update: Update, step: LaunchStep, plan: LaunchPlan) -> Owner:
