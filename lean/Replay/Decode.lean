@@ -108,12 +108,13 @@ partial def decodeOwner (_ : Unit) : Decoder Owner :=
   constructors% Owner [nobody, unknown, thread, ite]
 
 instance : Decode Owner := ⟨decodeOwner ()⟩
-instance : Decode Knowledge := ⟨constructors% Knowledge [nothing, safe]⟩
+instance : Decode Knowledge := ⟨constructors% Knowledge [unproved, safe]⟩
+instance : Decode Flow := record Flow.mk
 instance : Decode Pattern := record Pattern.mk
 instance : Decode ThreadId := record ThreadId.mk
 instance : Decode Turn := record Turn.mk
 instance : Decode Blindfold := record Blindfold.mk
-instance : Decode Question := ⟨constructors% Question [limits, faults, influence, cells]⟩
+instance : Decode Question := ⟨constructors% Question [limits, faults, influence, cells, flow]⟩
 instance : Decode Request := record Request.mk
 
 def decodeLine (α : Type) [Decode α] (line : String) : Except String α :=

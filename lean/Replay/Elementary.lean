@@ -12,9 +12,13 @@ size, so that the tail lies between 0 and 2. -/
 private def series (first : Interval) (ratio : Nat → Interval) (terms : Nat) : Interval :=
   first * terms.foldRev (fun n _ tail => 1 + ratio (n + 1) * tail) ⟨0, 2⟩
 
+@[noinline] private def negligible : Interval := ⟨0, 1e-300⟩
+
+@[noinline] private def nearlyOne : Interval := ⟨1 - 1e-15, 1⟩
+
 private def expAt (x : Float) : Interval :=
   if x == 0 then 1
-  else if x < -700 then ⟨0, 1e-300⟩
+  else if x < -700 then negligible
   else if 700 < x then overflow
   else
     let doublings := (x * 1.4427).round
@@ -44,7 +48,7 @@ def tanh : Interval → Interval :=
 /-- Abramowitz and Stegun, 7.1.6. From 6 on, `1 - erf x` is below `3e-17`. -/
 def erf : Interval → Interval :=
   increasing <| odd fun x =>
-    if 6 ≤ x then ⟨1 - 1e-15, 1⟩
+    if 6 ≤ x then nearlyOne
     else
       let square := point x * point x
       let terms := 24 + (3 * x * x).toUInt64.toNat

@@ -31,6 +31,10 @@ def isZero : Enclosure → Bool
   | finite a => a.isZero
   | _ => false
 
+def hull : Enclosure → Enclosure → Option Enclosure
+  | finite a, finite b => finite (a.hull b)
+  | a, b => if a == b then a else none
+
 def neg : Enclosure → Enclosure
   | finite a => finite (-a)
   | infinite negative => infinite !negative
@@ -90,12 +94,14 @@ def pow : Enclosure → Enclosure → Option Enclosure
     else none
   | _, _ => none
 
+@[noinline] private def far : Float := 9e19
+
 /-- The least and the greatest value, if the two can be ordered. Numbers from `1e20` on stand in for
 the infinities, and an input that carries another value past one is outside the premises. -/
 def bounds : Enclosure → Enclosure → Option (Interval × Interval)
   | undefined, _ | _, undefined => none
   | finite a, finite b =>
-    if (9e19 ≤ a.high && 9e19 ≤ b.high || a.low ≤ -9e19 && b.low ≤ -9e19) && a != b then none else (a, b)
+    if (far ≤ a.high && far ≤ b.high || a.low ≤ -far && b.low ≤ -far) && a != b then none else (a, b)
   | a, b =>
     let range
       | finite range => range
@@ -160,6 +166,10 @@ def magnitude (format : Format) (bits : UInt64) : Float :=
   | .bf16 => (Float32.ofBits (bits.toUInt32 <<< 16)).toFloat
   | .f16 => if 0x7C00 ≤ bits then 1 / 0 else (Float.ofBits (bits <<< 42)).scaleB 1008
 
+@[noinline] private def smallestRounded : Float := 1e-300
+
+@[noinline] private def floatRounding : Interval := ⟨1 - 1.2e-7, 1 + 1.2e-7⟩
+
 /-- A literal covers two units in its last place each way, and so all its readings. PyTorch rounds a
 double to a float before use, so a double covers that too. An integer stands for itself, unless it is so
 large that a count may have been rounded to it. -/
@@ -174,8 +184,8 @@ def literal (format : Format) (bits : Nat) : Option Enclosure :=
     let x := magnitude format bits
     let allIntegers := ((2 : UInt64) <<< (min format.fractionBits 23).toUInt64).toFloat
     let range : Interval :=
-      if x.floor == x && (x < allIntegers || 9e19 ≤ x) || infinityBits ≤ bits + 2 then .point x
-      else if format = .f64 && 1e-300 < x then ⟨x * (1 - 1.2e-7), x * (1 + 1.2e-7)⟩
+      if x.floor == x && (x < allIntegers || far ≤ x) || infinityBits ≤ bits + 2 then .point x
+      else if format = .f64 && smallestRounded < x then ⟨x * floatRounding.low, x * floatRounding.high⟩
       else ⟨magnitude format (Max.max bits 2 - 2), magnitude format (bits + 2)⟩
     of (if negative then -range else range)
 

@@ -31,8 +31,11 @@ def magnitude (a : Interval) : Float := max a.low.abs a.high.abs
 
 def hull (a b : Interval) : Interval := ⟨min a.low b.low, max a.high b.high⟩
 
+/-- Lean works out a decimal literal, slowly, each time that it is met. A constant is worked out once. -/
+@[noinline] private def tiny : Float := 1e-140
+
 /-- The product of two such numbers is exact: each has at most 26 bits, and is not tiny. -/
-private def short (x : Float) : Bool := x.toBits &&& 0x7FFFFFF == 0 && 1e-140 < x.abs
+private def short (x : Float) : Bool := x.toBits &&& 0x7FFFFFF == 0 && tiny < x.abs
 
 /-- Knuth's two-sum tells whether a sum was rounded. -/
 private def sum (x y : Float) : Interval :=

@@ -4,8 +4,8 @@ import Replay.Decode
 /-!
 # The replay program
 
-The first line of input is a task and what is known of its steps. Each later line is a request, and gets
-one line of JSON, in which a list that starts with a name is a class of `kernlark.refute.findings`.
+The first line of input is a task, what is known of its steps, and its dataflow. Each later line is a request,
+and gets one line of JSON, in which a list that starts with a name is a class of `kernlark.refute.findings`.
 -/
 open Kernlark Kernlark.Replay
 
@@ -48,7 +48,8 @@ def showFinding : Finding → String
   | .nullAccess step id pc => node "NullAccess" [toString step, showThread id, toString pc]
   | .misaligned step event => node "Misaligned" [toString step, showEvent event]
   | .uninitializedRead step event => node "UninitializedRead" [toString step, showEvent event]
-  | .divergence step a b => node "Divergence" [toString step, showThread a.id, toString a.pc, showThread b.id, toString b.pc]
+  | .divergence step a b =>
+    node "Divergence" [toString step, showThread a.id, toString a.pc, showThread b.id, toString b.pc]
   | .difference result position expected actual writer =>
     node "Difference" <| numbers [result, position] ++ [showRange expected.low expected.high,
       actual.elim "null" showEnclosure, writer.elim "null" (toString ·.1), (writer.bind (·.2)).elim "null" showEvent]
@@ -59,6 +60,9 @@ def spread {α : Type} (count : Nat) (items : Array α) : List α :=
   else (List.range (count + 1)).filterMap fun k => items[k * (items.size - 1) / count]?
 
 def respond (subject : Subject) (request : Request) : IO String := do
+  let buffers := subject.task.buffers.take subject.task.inputCount
+  unless request.inputs.length == buffers.length && (request.inputs.zip buffers).all Pattern.admitted.uncurry do
+    throw (.userError "an input is outside the premises")
   let meter : Meter := ⟨← IO.mkRef request.budget, ← IO.mkRef #[]⟩
   let reads ← IO.mkRef #[]
   let outcome ← ((subject.answer request reads).run meter).toBaseIO
@@ -68,8 +72,8 @@ def respond (subject : Subject) (request : Request) : IO String := do
 
 def main : IO Unit := do
   let (input, output) := (← IO.getStdin, ← IO.getStdout)
-  let (task, knowledge) ← IO.ofExcept (decodeLine (Kernlark.Task × List Knowledge) (← input.getLine))
-  let subject := Subject.of task knowledge
+  let (task, knowledge, flow) ← IO.ofExcept (decodeLine (Kernlark.Task × List Knowledge × Flow) (← input.getLine))
+  let subject := Subject.of task knowledge flow
   repeat
     let line ← input.getLine
     if line.isEmpty then break

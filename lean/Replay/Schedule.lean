@@ -4,7 +4,8 @@ import Replay.Step
 namespace Kernlark.Replay
 
 def points (extent : Dim3) : List Dim3 :=
-  (List.range (extent.x * extent.y * extent.z)).map fun n => ⟨n % extent.x, n / extent.x % extent.y, n / extent.x / extent.y⟩
+  (List.range (extent.x * extent.y * extent.z)).map fun n =>
+    ⟨n % extent.x, n / extent.x % extent.y, n / extent.x / extent.y⟩
 
 instance (extent point : Dim3) : Decidable (extent.contains point) := inferInstanceAs (Decidable (_ ∧ _))
 
@@ -63,7 +64,8 @@ def Run.warps (run : Run) (turn : Turn) : List Warp :=
 /-- Returns whether every thread that ran was followed to its end. -/
 def Run.block (run : Run) (turn : Turn) : ReplayM Bool := do
   unless run.program.launch.valid && run.program.launch.grid.contains turn.block do return false
-  let words ← IO.mkRef {}
+  let (words, blurred) := (← IO.mkRef {}, ← IO.mkRef false)
+  let run := { run with blurred := some blurred }
   let mut waiting := run.warps turn
   let mut (whole, followed) := (true, true)
   while !waiting.isEmpty do
@@ -78,6 +80,6 @@ def Run.block (run : Run) (turn : Turn) : ReplayM Bool := do
         arrived := arrived.push next
     waiting := arrived.toList
     whole := followed && !turn.alone
-  return followed
+  return followed && !(← blurred.get)
 
 end Kernlark.Replay

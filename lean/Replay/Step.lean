@@ -1,5 +1,5 @@
+import Replay.Detour
 import Replay.Memory
-import Replay.Thread
 
 /-!
 # Steps
@@ -24,6 +24,8 @@ structure Run where
   blindfold : Option Blindfold := none
   /-- The buffers that the launch stores to, if it is known to be safe and waits only at block barriers. -/
   targets : Option (List Nat) := none
+  /-- Set once a thread of the block has passed over stores, after which nothing is known of its memory. -/
+  blurred : Option (IO.Ref Bool) := none
 
 /-- What a thread sees of the others between two waits. -/
 structure Surroundings where
@@ -60,10 +62,23 @@ def Run.undisturbed (run : Run) (word : Word) (load : Event) : Bool :=
   run.targets.any fun targets =>
     load.span.region.space = .global && !targets.contains load.span.region.number ||
       (word.stores.find? (meets load.span ·.span)).any fun last =>
-        covers last.span load.span && load.clock.phase ≤ last.clock.phase + 1
+        last.kind = .store && covers last.span load.span && load.clock.phase ≤ last.clock.phase + 1
 
-/-- `Machine.record`, and then the load or the store. -/
-def Run.access (run : Run) (around : Surroundings) (event : Event) : ReplayM (Value Enclosure) := do
+/-- What a load gives, or what an atomic finds. -/
+def Run.load (run : Run) (around : Surroundings) (word : Word) (event : Event) : ReplayM (Value Enclosure) := do
+  let region := event.span.region
+  if event.kind != .readOnlyLoad then
+    if ← run.blurred.elim (pure false) (·.get) then return .undefined
+    unless around.whole || region.space = .local || run.undisturbed word event do return .undefined
+  let before := if region.space = .global then run.before region.number else fun _ _ => pure none
+  let some value ← word.read event.span before
+    | if around.whole then fault (.uninitializedRead run.step event)
+      return .undefined
+  return value
+
+/-- `Machine.record`, and then the load, the store or the atomic. -/
+def Run.access (run : Run) (around : Surroundings) (event : Event) (update : Value Enclosure → Value Enclosure := id) :
+    ReplayM (Value Enclosure) := do
   let span := event.span
   if run.program.launch.sizeOf run.buffers span.region < span.offset + span.size then
     fault (.outOfBounds run.step event)
@@ -71,20 +86,14 @@ def Run.access (run : Run) (around : Surroundings) (event : Event) : ReplayM (Va
   if span.offset % span.alignment != 0 then
     fault (.misaligned run.step event)
     return .undefined
-  let isGlobal := span.region.space = .global
-  let words := if isGlobal then run.global else around.words
+  let words := if span.region.space = .global then run.global else around.words
   let place := Place.of event.id span
   let word := (← words.get).getD place {}
   if run.watch then
     if let some earlier := word.rival run.program.launch event then fault (.race run.step earlier event)
-  if run.watch || event.kind = .store then words.modify (·.insert place (word.record event))
-  if event.kind = .store then return .undefined
-  if !around.whole && event.kind = .load && span.region.space != .local && !run.undisturbed word event then
-    return .undefined
-  let before := if isGlobal then run.before span.region.number else fun _ _ => pure none
-  let some value ← word.read span before
-    | if around.whole then fault (.uninitializedRead run.step event)
-      return .undefined
+  let value ← if event.kind = .store then pure .undefined else run.load around word event
+  if event.kind = .atomic then words.modify (·.insert place (word.record { event with value := update value }))
+  else if run.watch || event.kind = .store then words.modify (·.insert place (word.record event))
   return value
 
 def ordinary (size : Nat) : Value Enclosure := .bits (0x3F803F803F803F80 % 256 ^ size)
@@ -111,6 +120,10 @@ partial def Run.advance (run : Run) (around : Surroundings) (id : ThreadId) (clo
     if run.blindfold.isSome && value matches .undefined then throw .influence
     discard <| run.access around ⟨⟨id, clock, .store, span⟩, pc, time, value⟩
     run.advance around id clock (pc + 1) (time + 1) file
+  | .atomic span update =>
+    if run.blindfold.isSome && update (ordinary span.size) matches .undefined then throw .influence
+    discard <| run.access around ⟨⟨id, clock, .atomic, span⟩, pc, time, .undefined⟩ update
+    run.advance around id clock (pc + 1) (time + 1) file
   | .wait sync offer =>
     if run.blindfold.isSome && offer matches .undefined then throw .influence
     return .wait ⟨id, clock, sync, pc⟩ offer ⟨id, pc + 1, clock.after sync, if sync = .block then 0 else time + 1, file⟩
@@ -119,6 +132,10 @@ partial def Run.advance (run : Run) (around : Surroundings) (id : ThreadId) (clo
     run.advance around id clock (pc + 1) (time + 1) (file.setIfInBounds register value)
   | .exit => return .exit
   | .nullAccess => fault (.nullAccess run.step id pc); return .lost
-  | .lost => return .lost
+  | .lost =>
+    let (none, some blurred, some detour) := (run.blindfold, run.blurred, run.program.detour pc) | return .lost
+    spend (detour.join - pc)
+    if detour.stores then blurred.set true
+    run.advance around id clock detour.join (time + 1) (detour.registers.foldl (·.setIfInBounds · .undefined) file)
 
 end Kernlark.Replay

@@ -31,6 +31,7 @@ inductive Demand
   | jump (pc : Nat)
   | load (register : Nat) (span : Span) (readOnly : Bool)
   | store (span : Span) (value : Value Enclosure)
+  | atomic (span : Span) (update : Value Enclosure → Value Enclosure)
   | wait (sync : Sync) (offer : Value Enclosure)
   | receive (register lane : Nat)
   | exit
@@ -67,7 +68,10 @@ def wild (address : Address) : Value Enclosure → Demand
     match resolve address (value address.base) with
     | some span => .store span (value a)
     | none => wild address (value address.base)
-  | some (.atomic ..) => .lost
+  | some (.atomic op rounding address a) =>
+    match resolve address (value address.base) with
+    | some span => let operand := value a; .atomic span (·.combine enclosed op rounding operand)
+    | none => wild address (value address.base)
   | some (.branch p sense target) =>
     match (value p).toTruth with
     | some truth => .jump (if truth = sense then target else pc + 1)
@@ -85,6 +89,7 @@ def Demand.Follows (thread : Thread Enclosure) (action : Action Enclosure) : Dem
   | jump pc => action = .internal { thread with pc } { thread with pc }
   | load register span readOnly => action = .load span readOnly (thread.write register)
   | store span value => action = .store span value { thread with pc := thread.pc + 1 }
+  | atomic span update => action = .atomic span update { thread with pc := thread.pc + 1 }
   | wait sync offer => action = .wait sync offer { thread with pc := thread.pc + 1, clock := thread.clock.after sync }
   | receive register lane => action = .receive lane (thread.write register)
   | exit => action = .exit
@@ -106,7 +111,7 @@ theorem demand_follows_action (launch : Launch) (id : ThreadId) (pc : Nat) (cloc
   · exact ⟨_, by split <;> simp, rfl⟩
   · cases Address.resolve .. <;> first | rfl | apply wild_follows
   · cases Address.resolve .. <;> first | rfl | apply wild_follows
-  · trivial
+  · cases Address.resolve .. <;> first | rfl | apply wild_follows
   · cases Value.toTruth _ <;> dsimp only
     · trivial
     · split <;> rfl

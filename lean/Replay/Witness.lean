@@ -22,6 +22,22 @@ def Pattern.value (pattern : Pattern) (cell : Nat) : Float :=
     if !pattern.specials.isEmpty && hash >>> 30 == 0 then pattern.specials[hash % pattern.specials.length]!
     else pattern.low + pattern.step * (hash % pattern.levels).toUInt64.toFloat
 
+/-- Encloses the values of the cells from `first` to `last`. -/
+def Pattern.range (pattern : Pattern) (first last : Nat) : Interval :=
+  let highest := pattern.low + pattern.step * (pattern.levels - 1).toUInt64.toFloat
+  let drawn := pattern.specials.foldl (·.hull <| .point ·) ((Interval.point pattern.low).hull (.point highest))
+  pattern.overrides.foldl (init := drawn) fun range (cell, value) =>
+    if first ≤ cell && cell ≤ last then range.hull (.point value) else range
+
+/-- `Buffer.Admits`, for every cell. -/
+def Pattern.admitted (pattern : Pattern) (buffer : Buffer) : Bool :=
+  let ⟨low, high⟩ := pattern.range 0 buffer.cells
+  0 < pattern.levels &&
+    if buffer.format.integer.isSome then
+      (pattern.low :: pattern.step :: pattern.specials ++ pattern.overrides.map (·.2)).all (fun x => x.floor == x) &&
+        .ofNat buffer.least ≤ low && high ≤ .ofNat (buffer.least + buffer.spread)
+    else max low.abs high.abs ≤ Enclosure.magnitude buffer.format (buffer.format.infinityBits - 1).toUInt64
+
 /-- Who stores a cell last in a launch. The one variable is the cell. -/
 inductive Owner
   | nobody
@@ -33,10 +49,17 @@ inductive Owner
 
 /-- What the safety stage has shown about a step. -/
 inductive Knowledge
-  | nothing
+  /-- No store of the launch has an address that comes from any other buffer. -/
+  | unproved (targets : List Nat)
   /-- The launch has no fault. It stores to these buffers and no others. -/
   | safe (owners : List (Nat × Owner))
   deriving Inhabited
+
+/-- The dataflow of a task whose launches are all safe: further arrays, numbered on from the reference's, and
+for each result the term that gives its cells. -/
+structure Flow where
+  definitions : List Term
+  results : List Term
 
 /-- A block's place in a schedule. Between waits its warps and threads run one after another,
 `leaders` first. If `alone`, the others do not run, and nothing is known of what they might have stored. -/
@@ -61,6 +84,8 @@ inductive Question
   /-- Does one of these cells, each given by a result and a position in it, end with a wrong value?
   If `narrow`, only a row and a column of a block's threads run, which is enough for many tiled kernels. -/
   | cells (cells : List (Nat × Nat)) (narrow : Bool)
+  /-- The same question, put to the dataflow and not to the machine. -/
+  | flow (cells : List (Nat × Nat))
 
 structure Request where
   inputs : List Pattern

@@ -16,8 +16,8 @@ from kernlark.prove.reduction import Reduction, reduce
 from kernlark.refute import faults
 from kernlark.refute.conditions import telling_probes
 from kernlark.refute.findings import Refutation
-from kernlark.refute.knowledge import knowledge_of
 from kernlark.refute.flow import flow_of
+from kernlark.refute.knowledge import knowledge_of
 from kernlark.refute.replayer import Replayer, ReplayError, replaying
 from kernlark.refute.requests import Probe
 from kernlark.refute.values import ValueSearch
@@ -100,7 +100,10 @@ class _Searches:
         return self._search(proved, search)
 
     def _search(
-        self, proved: Sequence[StepPlan], search: Callable[[Replayer, ValueSearch], Refutation | None], dataflow: Dataflow | None = None
+        self,
+        proved: Sequence[StepPlan],
+        search: Callable[[Replayer, ValueSearch], Refutation | None],
+        dataflow: Dataflow | None = None,
     ) -> Refutation | None:
         """A search that breaks off has found nothing, and does not stand in the way of a proof."""
         knowledge = knowledge_of(self._task, proved)

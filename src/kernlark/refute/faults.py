@@ -7,7 +7,7 @@ from kernlark.lang.ptx import Dim3, Launch
 from kernlark.lang.task import LaunchStep
 from kernlark.prove.plan import THREAD_VARIABLES
 from kernlark.refute import inputs as patterns
-from kernlark.refute.findings import FAULT_KINDS, AccessKind, Fault, Race, Refutation, UninitializedRead
+from kernlark.refute.findings import FAULT_KINDS, Fault, Race, Refutation, UninitializedRead
 from kernlark.refute.replayer import Replayer
 from kernlark.refute.requests import AskFaults, AskInfluence, AskLimits, Blindfold, Inputs, ThreadId, Turn
 from kernlark.refute.thinning import FLAT
@@ -32,7 +32,7 @@ def glance(replayer: Replayer) -> Refutation | None:
 def sweep(replayer: Replayer, first_step: int) -> Refutation | None:
     """A longer look at the same places, in the launches from `first_step` on."""
     inputs = patterns.spread(replayer.task, patterns.SIGNED, patterns.SIGNED, seed=1)
-    # Where the way to a fault depends on the data, earlier steps must be computed, and thin inputs make that cheap.
+    # The way to a fault may depend on what earlier steps computed, which is cheap on thin inputs.
     attempts = [(inputs, False), (inputs, True), (FLAT.applied(replayer.task, inputs), True)]
     sweeps = (_sweep(replayer, first_step, own, _SWEEP_STEPS, values) for own, values in attempts)
     return next(filter(None, sweeps), None)

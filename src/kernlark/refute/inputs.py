@@ -4,6 +4,7 @@ import math
 import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from kernlark.lang.ptx import (
     Assign,
@@ -140,6 +141,7 @@ def mixed(task: Task, seed: int) -> Inputs:
     return _draw(task, random.Random(seed).choices(_SPREADS, k=task.input_count), seed)
 
 
+@lru_cache(maxsize=1)
 def _literals(task: Task) -> tuple[list[float], list[float]]:
     """Those that a kernel compares a value with, and the others."""
     compared: list[tuple[Format, int]] = []

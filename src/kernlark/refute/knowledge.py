@@ -5,7 +5,20 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from kernlark.lang.index import ALWAYS
-from kernlark.lang.ptx import ArgumentSlot, ArrayAddress, Assign, Atomic, Launch, PointerArgument, Receive, Region, Register, Space, Store, Wait
+from kernlark.lang.ptx import (
+    ArgumentSlot,
+    ArrayAddress,
+    Assign,
+    Atomic,
+    Launch,
+    PointerArgument,
+    Receive,
+    Region,
+    Register,
+    Space,
+    Store,
+    Wait,
+)
 from kernlark.lang.syntax import Node
 from kernlark.lang.task import LaunchStep, Step, Task
 from kernlark.prove.index import holds, substitute
@@ -66,9 +79,13 @@ def possible_targets(launch: Launch) -> tuple[int, ...]:
     for instruction in launch.code:
         match instruction:
             case Assign(register, operation):
-                sources[Register(register)] |= {part for part in operation.children() if isinstance(part, Node)}
+                sources[Register(register)] |= {
+                    part for part in operation.children() if isinstance(part, Node)
+                }
             case Receive(register):
-                sources[Register(register)] |= {other.offer for other in launch.code if isinstance(other, Wait)}
+                sources[Register(register)] |= {
+                    other.offer for other in launch.code if isinstance(other, Wait)
+                }
             case Store(address) | Atomic(address=address):
                 pending.append(address.base)
     reached = set(pending)

@@ -13,10 +13,11 @@ from kernlark.prove.proof import Proof, finish_proof
 from kernlark.prove.reduction import Reduction, reduce
 from kernlark.refute.decision import _Searches
 from kernlark.refute.findings import Difference, Refutation
+from kernlark.refute.flow import flow_of
 from kernlark.refute.guesses import guesses
 from kernlark.refute.knowledge import knowledge_of
 from kernlark.refute.replayer import ReplayError, replaying
-from kernlark.refute.requests import AskCells, Probe, Unproved
+from kernlark.refute.requests import AskCells, AskFlow, Probe, Unproved
 from kernlark.subject import Subject
 
 _MOST_GUESSES = 48
@@ -52,7 +53,7 @@ class _Search:
         self._witnesses = [refutation]
         self._deadline = deadline
         self._reductions: dict[object, Reduction] = {}
-        if known := getattr(refutation, "reduction", None):
+        if known := refutation.reduction:
             self._reductions[refuted.task.steps] = known
         # Where stages 1 and 2 fail, no option helps.
         self._knowledge = knowledge_of(refuted.task, self.reduction(refuted).plans)
@@ -67,19 +68,22 @@ class _Search:
     def refutes(self, translation: Translation) -> bool:
         if self._shown_wrong_again(translation.task):
             return True
-        found = _Searches(translation, self._deadline).quick_values(self.reduction(translation).plans)
+        reduction = self.reduction(translation)
+        found = _Searches(translation, self._deadline).quick_values(reduction.plans, reduction.dataflow)
         self._witnesses += filter(None, [found])
         return found is not None
 
     def _shown_wrong_again(self, task: Task) -> bool:
         projections = (Unproved(),) * (len(task.steps) - len(self._refuted.task.steps))
+        known = self._reductions.get(task.steps)
+        flow = known and flow_of(task, known.dataflow)
         with (
             suppress(ReplayError, OutOfTimeError),
-            replaying(task, (*projections, *self._knowledge), self._deadline) as replayer,
+            replaying(task, (*projections, *self._knowledge), self._deadline, flow) as replayer,
         ):
             for witness in reversed(self._witnesses):
                 if isinstance(found := witness.finding, Difference):
-                    question = AskCells((Probe(found.result, found.position),), False)
+                    question = (AskFlow if flow else AskCells)((Probe(found.result, found.position),))
                     if replayer.ask(question, witness.inputs, _WITNESS_STEPS).difference:
                         return True
         return False

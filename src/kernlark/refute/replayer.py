@@ -75,7 +75,9 @@ class Replayer:
 
 
 @contextmanager
-def replaying(task: Task, knowledge: Sequence[Knowledge], deadline: Deadline, flow: Flow | None = None) -> Iterator[Replayer]:
+def replaying(
+    task: Task, knowledge: Sequence[Knowledge], deadline: Deadline, flow: Flow | None = None
+) -> Iterator[Replayer]:
     """`knowledge` has an entry for each step."""
     pipe = subprocess.PIPE
     process = subprocess.Popen([install_replay()], stdin=pipe, stdout=pipe, stderr=pipe, text=True)

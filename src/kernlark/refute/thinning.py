@@ -26,13 +26,15 @@ class Density(Enum):
         ends = {*range(cells)[:_HEAD], *range(cells)[-_TAIL:]}
         kept = ends if self in (Density.ZERO_WITH_ENDS, Density.CONSTANT_WITH_ENDS) else set()
         kept |= {override.cell for override in pattern.overrides}
-        odd = tuple(Override(cell, pattern.value(cell)) for cell in sorted(kept) if pattern.value(cell) != level)
+        odd = tuple(
+            Override(cell, pattern.value(cell)) for cell in sorted(kept) if pattern.value(cell) != level
+        )
         return Pattern(0, level, 0.0, 1, (), odd)
 
 
 @dataclass(frozen=True)
 class Thinning:
-    """The first buffer is usually the data. Where that is zero, a convolution's padding makes no difference."""
+    """The first buffer is usually the data. Where that is zero, padding makes no difference."""
 
     first: Density
     others: Density

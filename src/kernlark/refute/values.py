@@ -44,8 +44,8 @@ class Effort:
 
 
 _QUICK = Effort(steps=200_000, cells=256, spikes=2, mixtures=0)
-_THOROUGH = Effort(steps=4_000_000, cells=4096, spikes=64, mixtures=48)
-_LAST = Effort(steps=25_000_000, cells=64, spikes=2, mixtures=0)
+_THOROUGH = Effort(steps=3_000_000, cells=4096, spikes=64, mixtures=48)
+_LAST = Effort(steps=20_000_000, cells=64, spikes=2, mixtures=0)
 
 
 @dataclass(frozen=True)
@@ -72,17 +72,21 @@ class ValueSearch:
         for route in self._routes:
             if found := self._thinning_out(route, _THOROUGH, THINNINGS, hints):
                 return found
-        # The rest goes to the fullest inputs that seem within reach, with the machine as a second opinion.
-        wanting = [thinning for thinning in (*THINNINGS, UNTHINNED) if self._tried[thinning] < _ENOUGH_TRIALS]
-        if self._tried[UNTHINNED] >= _ENOUGH_TRIALS:
-            return self._run(self._machine[0], _QUICK, UNTHINNED, hints) if self._replayer.flow else None
-        thinning = UNTHINNED if self._tried[UNTHINNED] else wanting[0]
+        tried = dict(self._tried)
+        # The dataflow may leave a value unknown that the machine knows, as after a very long recurrence.
+        if self._replayer.flow and (found := self._run(self._machine[0], _THOROUGH, UNTHINNED, hints)):
+            return found
+        if tried[UNTHINNED] >= _ENOUGH_TRIALS:
+            return None
+        # The rest goes to the fullest inputs that seem within reach.
+        wanting = [thinning for thinning in THINNINGS if tried[thinning] < _ENOUGH_TRIALS]
+        thinning = wanting[0] if wanting and not tried[UNTHINNED] else UNTHINNED
         return self._run(self._routes[-1], _LAST, thinning, hints)
 
     def _thinning_out(
         self, route: Route, effort: Effort, thinnings: Sequence[Thinning], hints: Sequence[Probe]
     ) -> Refutation | None:
-        self._tried = dict.fromkeys((UNTHINNED, *THINNINGS), 0 if self.results else _ENOUGH_TRIALS)
+        self._tried = dict.fromkeys((UNTHINNED, *THINNINGS), 0)
         for thinning in (UNTHINNED, *thinnings):
             if self._tried[UNTHINNED] >= _ENOUGH_TRIALS:
                 break
@@ -90,7 +94,9 @@ class ValueSearch:
                 return found
         return None
 
-    def _run(self, route: Route, effort: Effort, thinning: Thinning, hints: Sequence[Probe]) -> Refutation | None:
+    def _run(
+        self, route: Route, effort: Effort, thinning: Thinning, hints: Sequence[Probe]
+    ) -> Refutation | None:
         """`hints` are cells to try first."""
         if not self.results:
             return None
@@ -113,7 +119,13 @@ class ValueSearch:
                 if found.separation >= PLAIN_SEPARATION:
                     break
         self._tried[thinning] = tried
-        _log.debug("%s: %d inputs in %d steps, the first in %d", thinning, tried, effort.steps - left, cost)
+        _log.debug(
+            "%s: %d inputs in %d steps, the first in %d",
+            (thinning.first.name, thinning.others.name),
+            tried,
+            effort.steps - left,
+            cost,
+        )
         return best and self._witness(route, *best)
 
     def _witness(self, route: Route, found: Difference, inputs: Inputs) -> Refutation | None:
@@ -155,7 +167,9 @@ class ValueSearch:
     def _spikes(self, route: Route, effort: Effort, thinning: Thinning) -> Iterator[_Trial]:
         """A maximum that skips one term is wrong only if that term stands out."""
         background, cells = patterns.spread(self._task, SIGNED, POSITIVE), self._probes(0, 1)
-        answer = self._replayer.ask(route(cells), thinning.applied(self._task, background), effort.steps // 16)
+        answer = self._replayer.ask(
+            route(cells), thinning.applied(self._task, background), effort.steps // 16
+        )
         for buffer, cell in list(dict.fromkeys([*answer.reads[-1:], *answer.reads]))[: effort.spikes]:
             for value in (_SPIKE, -_SPIKE):
                 yield _Trial(patterns.overridden(self._task, background, buffer, cell, value), cells, 0.008)
