@@ -15,6 +15,7 @@ from kernlark.capture.device.kernel import Kernel
 from kernlark.capture.diagnostics import input_error, one_line
 from kernlark.capture.lines import locate_launch
 from kernlark.capture.protocol import JOB_FILE, MODES, RESULT_FILE, Failure, Job, Recording, Result
+from kernlark.capture.remembered import remembered
 from kernlark.capture.serialize import from_json, to_json
 from kernlark.capture.source import Source
 from kernlark.capture.trace import Event, KernelLaunch, PtxModule, Trace
@@ -44,8 +45,10 @@ _UNRECORDED_PACKAGES = {
 _CROWDED_BLOCKS = range(257, 1025)
 
 # Starts the worker without kernlark/__init__.py, which would import the whole prover.
+# Collecting garbage would be a quarter of the time that PyTorch takes to load; `main` turns it on again.
 _BOOTSTRAP = """
-import sys, types
+import gc, sys, types
+gc.disable()
 sys.modules["kernlark"] = package = types.ModuleType("kernlark")
 package.__path__ = [sys.argv[1]]
 sys.path += sys.argv[2:]
@@ -83,7 +86,7 @@ def _capture(
     for source in filter(None, (problem, solution)):
         _check_python(source)
     job = Job(problem, solution, arch, recorder.install(), alone, mode)
-    recording = _record(job, deadline)
+    recording = remembered(job, lambda: _record(job, deadline))
     trace = _add_ptx(recording, job, deadline)
     return dataclasses.replace(trace, warnings=sandbox.warnings())
 

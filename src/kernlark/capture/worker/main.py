@@ -2,6 +2,7 @@
 
 import ctypes
 import dataclasses
+import gc
 import warnings
 from pathlib import Path
 from typing import NoReturn
@@ -34,6 +35,8 @@ def main() -> NoReturn:
     fake_mode = NoGpuFakeMode(allow_fallback_kernels=False)
     runtime.connect(support)
     patches.install(runtime, loader, reporter)
+    gc.freeze()
+    gc.enable()
 
     with torch.no_grad(), fake_mode, operators:
         try:
