@@ -1,6 +1,7 @@
 """The precompiled header and the recording runtime, built once for each build of PyTorch."""
 
 import hashlib
+import inspect
 import logging
 import platform
 import shutil
@@ -166,6 +167,7 @@ def _entry_name(compiler: clang.Clang) -> str:
     )
     times = [Path(header).stat().st_mtime_ns for header in headers]
     sources = [path.read_bytes() for path in sorted(_NATIVE.rglob("*")) if path.is_file()]
+    sources.append(inspect.getsource(_build).encode())
     identity = repr((tools, tools.host_command, _stand_in_headers(), times, sources))
     return f"recorder-torch{metadata.version('torch')}-{hashlib.sha256(identity.encode()).hexdigest()[:8]}"
 
@@ -189,11 +191,18 @@ def _build(tools: Recorder) -> None:
     (folder / "empty.fatbin").touch()
     precompile = [*tools.host_command, "-S", "-Xclang", "-emit-pch", "-fpch-instantiate-templates"]
     on_host = ["-include-pch", f"{folder}/host.pch"]
+    # pybind11's inline functions are compiled once, into bindings.o, and not again for each extension.
+    code_apart = ["-Xclang", "-fmodules-codegen"]
+    # pytorch.so only depends on these. To link against it spares the linker their long symbol tables.
+    torch = ["-Wl,--no-as-needed", "-ltorch_cpu", "-ltorch_python"]
     for command in (
         [*tools.cpp_command, "-c", f"{_NATIVE}/cudart.cpp", "-o", "cudart.o"],
         [*tools.cpp_command, f"{_NATIVE}/support.cpp", *tools.link_options, "-o", "support.so"],
         [*precompile, f"{folder}/include/kernlark_host.h", "-o", "host.pch"],
-        [*precompile, *on_host, f"{folder}/include/kernlark_bindings.h", "-o", "bindings.pch"],
+        [*precompile, *on_host, *code_apart, f"{folder}/include/kernlark_bindings.h", "-o", "bindings.pch"],
+        [*tools.cpp_command, "-c", "bindings.pch", "-o", "bindings.o"],
+        [f"{tools.binutils}strip", "--strip-debug", "bindings.o"],
+        [*tools.cpp_command, "-x", "c++", "/dev/null", *tools.link_options, *torch, "-o", "pytorch.so"],
     ):
         # A clean environment, as in the sandbox: CPATH and the like would change the header.
         result = subprocess.run(command, cwd=folder, env={"PATH": "/usr/bin:/bin"}, capture_output=True)

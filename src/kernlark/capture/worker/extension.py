@@ -126,7 +126,8 @@ class ExtensionLoader:
             )
         library = folder / "extension.so"
         # -Bsymbolic, or a CUDA build of PyTorch would supply the real runtime in place of the recording one.
-        options = [*self._tools.link_options, "-ltorch_cpu", "-ltorch_python", "-Wl,-Bsymbolic"]
+        options = [*self._tools.link_options, "-Wl,-Bsymbolic", "-Wl,--no-as-needed"]
+        options += [f"{self._tools.folder}/{name}" for name in ("bindings.o", "pytorch.so")]
         options += [
             "-Wl,--defsym=kernlark_data=ADDR(.data)",
             "-Wl,--defsym=kernlark_end=ADDR(.bss)+SIZEOF(.bss)",
