@@ -35,7 +35,7 @@ theorem split_sound (condition live) : (split condition a b live).Sound arith ar
 
 theorem fork_sound (live) : (fork a b live).Sound arith arrays setting id := by
   intro scope symbolic env thread time has located describes
-  unfold execute; split
+  unfold execute; rw [List.entry_eq]; split
   case h_2 => simp
   next p sense target fetched =>
   simp only [met_append, met_unless, Bool.and_eq_true]

@@ -7,9 +7,10 @@ from typing import Any
 from kernlark.deadline import Deadline
 from kernlark.lang import term
 from kernlark.lang.goal import Equation, Goal
-from kernlark.lang.syntax import Node, Symbol, to_lean
+from kernlark.lang.syntax import Node, Symbol
 from kernlark.lang.task import LaunchStep, Task
 from kernlark.prove.plan import StepPlan
+from kernlark.prove.words import words
 from kernlark.toolchain.lean import run_lean
 
 
@@ -66,15 +67,8 @@ _SYMBOLS = {
 
 
 def list_duties(task: Task, plans: tuple[StepPlan, ...], deadline: Deadline) -> list[Duty]:
-    query = [
-        "import Kernlark.Check.Program.Print",
-        "set_option maxRecDepth 1000000",
-        "set_option maxHeartbeats 0",
-        "set_option compiler.extract_closed false",
-        "open Kernlark",
-        f"#eval Print.duties {to_lean(task)} {to_lean(plans)}",
-    ]
-    groups = json.loads(run_lean("\n".join(query), deadline))
+    text = " ".join(["mk", *words(task), *words(plans)])
+    groups = json.loads(run_lean(f'import Listing.Main\n#eval Kernlark.listDuties "{text}"', deadline))
     nodes = {kind.lean: kind for kind in Node.__subclasses__()}
     # Equal trees become one object, which makes them quick to compare.
     shared: dict[tuple[Any, ...], Any] = {}

@@ -1,7 +1,7 @@
 """Finishes a reduction, with stage 3 or for safety alone, and writes the proof as one Lean file."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from kernlark.certificate.statement import list_definition
@@ -14,6 +14,7 @@ from kernlark.prove.dataflow import LeanText
 from kernlark.prove.equivalence import prove_equivalence
 from kernlark.prove.plan import Loop, Split, WaitEffect
 from kernlark.prove.reduction import Reduction
+from kernlark.prove.sharing import Sharing
 
 # Plans and terms are deep trees, and the searches recurse over them.
 RECURSION_LIMIT = 20_000
@@ -67,10 +68,16 @@ def reduction_text(translation: Translation, reduction: Reduction) -> LeanText:
     dataflow = reduction.dataflow
     places = (str(at or "") for at in dataflow.locations)
     purposes = (f"{duty.cause.value} {list(duty.about)}" for duty in reduction.goals)
+    sharing = Sharing([reduction.plans, dataflow.equations, reduction.certificates])
+
+    def listed(name: str, type_name: str, items: Sequence[Node], notes: Iterable[str]) -> list[str]:
+        text = list_definition(name, type_name, [sharing.shortened(item) for item in items], notes)
+        return [*sharing.new_names(), text]
+
     declarations = (
-        list_definition("plans", "StepPlan", reduction.plans, (notes.name for notes in translation.steps)),
-        list_definition("equations", "Equation", dataflow.equations, places),
-        list_definition("certificates", "Index.Cert", reduction.certificates, purposes),
+        *listed("plans", "StepPlan", reduction.plans, (notes.name for notes in translation.steps)),
+        *listed("equations", "Equation", dataflow.equations, places),
+        *listed("certificates", "Index.Cert", reduction.certificates, purposes),
         "theorem reduction : task.ReducesTo equations :=\n"
         "  Task.reducesTo_of_check plans certificates (by decide +kernel)",
     )

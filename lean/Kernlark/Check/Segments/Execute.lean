@@ -28,7 +28,7 @@ def Arms.execute (target : Target) (thread : SymThread) : Arms → SymThread × 
     let (final, stored, late) := rest.execute target middle
     (final, stored, Duty.unless .plan [thread.pc] mark.isLoad ++ early ++ late)
   | fork taken fallen live =>
-    match setting.launch.code[thread.pc]? with
+    match setting.launch.code.entry thread.pc with
     | some (.branch p sense pc) =>
       let test := (thread.value setting p).toTest.negateIf !sense
       let (a, storedA, takenDuties) := taken.execute target { thread with pc }
@@ -37,7 +37,7 @@ def Arms.execute (target : Target) (thread : SymThread) : Arms → SymThread × 
       (final, .choice test storedA storedB, duties ++ takenDuties ++ fallenDuties)
     | _ => (thread, .unknown, thread.stuck.2)
   | store after =>
-    match setting.launch.code[thread.pc]? with
+    match setting.launch.code.entry thread.pc with
     | some (.store address a) =>
       let (final, late) := runQuietly setting scope { thread with pc := thread.pc + 1 } after
       (final, thread.value setting a,
@@ -101,7 +101,7 @@ def Segment.execute (scope : Scope) (thread : SymThread) : Segment → Progress
     (⟨a.pc, condition.chooseClock a.clock b.clock, mergeRegisters (.index condition) a.registers b.registers live⟩,
       Duty.unless .plan [a.pc] (a.pc == b.pc) ++ yesDuties ++ noDuties)
   | fork taken fallen live =>
-    match setting.launch.code[thread.pc]? with
+    match setting.launch.code.entry thread.pc with
     | some (.branch p sense target) =>
       let (a, takenDuties) := taken.execute scope { thread with pc := target }
       let (b, fallenDuties) := fallen.execute scope { thread with pc := thread.pc + 1 }

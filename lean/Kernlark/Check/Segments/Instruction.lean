@@ -110,7 +110,7 @@ def Sym.is (truth : Bool) : Sym → Cond
   | p => (p.toTest.toCond.map fun c => if truth then c else .not c).getD .never
 
 def runJump (taken : Bool) (thread : SymThread) : Progress :=
-  match setting.launch.code[thread.pc]? with
+  match setting.launch.code.entry thread.pc with
   | some (.branch p sense target) =>
     ({ thread with pc := if taken then target else thread.pc + 1 },
       Duty.claim .branch [thread.pc] scope.facts ((thread.value setting p).is (sense == taken)))
@@ -133,7 +133,7 @@ def Address.duties (address : Address) (thread : SymThread) (region : Region) (c
   | none => Duty.unless .plan about false
 
 def runEffect (thread : SymThread) (effect : Effect) : Progress :=
-  match effect, setting.launch.code[thread.pc]? with
+  match effect, setting.launch.code.entry thread.pc with
   | .load region cell readOnly source, some (.load register address own) =>
     (thread.write register (.scalar (setting.format region) (source.term cell)),
       Duty.unless .plan [thread.pc] (own == readOnly) ++ address.duties setting scope thread region cell)
@@ -162,7 +162,7 @@ def runEffect (thread : SymThread) (effect : Effect) : Progress :=
   | _, _ => thread.stuck
 
 def Quiet.execute (thread : SymThread) : Quiet → Progress
-  | run count => runAssignments setting scope count (setting.launch.code.drop thread.pc) thread
+  | run count => runAssignments setting scope count (setting.launch.code.after thread.pc) thread
   | jump taken => runJump setting scope taken thread
   | restate register form =>
     ({ thread with registers := (register, form.toSym) :: thread.registers },

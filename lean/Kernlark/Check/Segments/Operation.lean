@@ -1,3 +1,4 @@
+import Kernlark.Check.Quick
 import Kernlark.Check.Segments.Symbolic
 
 /-!
@@ -178,9 +179,7 @@ def Operation.symbolic (value : Operand → Sym) : Operation → Outcome
 
 abbrev Registers := List (Nat × Sym)
 
-def Registers.get (number : Nat) : Registers → Sym
-  | [] => .unknown
-  | (key, value) :: rest => bif Nat.beq key number then value else get number rest
+def Registers.get (number : Nat) (registers : Registers) : Sym := (registers.valueAt number).getD .unknown
 
 def Axis.position : Axis → Nat
   | x => 0

@@ -127,6 +127,9 @@ class ExtensionLoader:
         library = folder / "extension.so"
         # -Bsymbolic, or a CUDA build of PyTorch would supply the real runtime in place of the recording one.
         options = [*self._tools.link_options, "-Wl,-Bsymbolic", "-Wl,--no-as-needed"]
+        # Only what is used may stay of bindings.o: the rest refers to symbols that PyTorch hides.
+        (exports := folder / "exports").write_text("{ global: PyInit_*; local: *; };")
+        options += [f"-Wl,--version-script={exports}", "-Wl,--gc-sections"]
         options += [f"{self._tools.folder}/{name}" for name in ("bindings.o", "pytorch.so")]
         options += [
             "-Wl,--defsym=kernlark_data=ADDR(.data)",

@@ -9,8 +9,8 @@ from kernlark.prove.dataflow import LeanText
 from kernlark.prove.equivalence.algebra import UseIdentity
 from kernlark.prove.equivalence.derivation import Lemma, Steps, UseLemma
 from kernlark.prove.equivalence.setting import Setting
-from kernlark.prove.equivalence.sharing import Sharing
 from kernlark.prove.index import prove
+from kernlark.prove.sharing import Sharing
 
 _BY_KERNEL = Name("(by decide +kernel)")
 

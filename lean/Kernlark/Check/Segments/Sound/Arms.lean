@@ -48,7 +48,7 @@ theorem Arms.execute_sound (target : Target) (arms : Arms) (time last) {skipped 
     simp only [outline, met.1.1, if_true, Outline.events, List.append_assoc]
     exact (mark.execute_sound has located describes time met.1.2).andThen fun _ h => ih _ loads h met.2 claimed
   | fork a b live ihA ihB =>
-    revert met claimed; unfold execute; split
+    revert met claimed; unfold execute; rw [List.entry_eq]; split
     case h_2 => simp
     next fetched =>
     simp only [met_append]
@@ -64,7 +64,7 @@ theorem Arms.execute_sound (target : Target) (arms : Arms) (time last) {skipped 
         fun _ h => SymThread.join_sound has true met.1.1 settled h
       exact claimed value ⟨fun _ => stored, fun h => by cases settled _ h⟩
   | store steps =>
-    revert met claimed; unfold execute; split
+    revert met claimed; unfold execute; rw [List.entry_eq]; split
     case h_2 => simp
     next address a fetched =>
     simp only [met_append, met_claim, outline, Outline.events, List.nil_append]
@@ -79,7 +79,7 @@ theorem Arms.execute_sound (target : Target) (arms : Arms) (time last) {skipped 
       (runQuietly_sound has located steps (symbolic := { symbolic with pc := symbolic.pc + 1 })
         (thread := { thread with pc := symbolic.pc + 1 }) ⟨rfl, describes.clock, describes.registers⟩ late rest after)
   | keep steps =>
-    revert met claimed; unfold execute; split
+    revert met claimed; unfold execute; rw [List.entry_eq]; split
     case h_2 => simp
     next source old =>
     simp only [met_append, met_claim, met_unless, decide_eq_true_eq, Target.outline, old, outline, Outline.events,

@@ -26,7 +26,7 @@ theorem Scope.Has.assume (has : scope.Has env) {fact} (holds : Cond.eval env fac
 
 theorem Registers.get_cons (key r value) (rest : Registers) :
     get r ((key, value) :: rest) = if r = key then value else get r rest := by
-  simp only [get, cond_eq_ite, Nat.beq_eq, @eq_comm _ key]
+  simp only [get, List.valueAt_cons, cond_eq_ite, Nat.beq_eq, @eq_comm _ key]; split <;> rfl
 
 theorem Registers.describe_map {β : Type} {items : List β} {entry : β → Nat × Sym} {registers : Nat → Value α}
     (each : ∀ item ∈ items, (entry item).2 ~ registers (entry item).1) :

@@ -94,7 +94,7 @@ include describes
 
 theorem runJump_sound {taken} : Met arith arrays (runJump setting scope taken symbolic).2 →
     Leads (setting.world arith) id thread [] ((runJump setting scope taken symbolic).1.Describes arith arrays env) := by
-  unfold runJump; split
+  unfold runJump; rw [List.entry_eq]; split
   next p sense target fetched =>
     intro met
     have truth := (Operand.symbolic_sound located describes.registers p).is ((met_claim ..).1 met env has.facts)
@@ -139,7 +139,7 @@ theorem runEffect_sound [arith.Exact] (mark : Mark) (time) (pc : mark.pc = symbo
     Leads (setting.world arith) id thread [mark.event arith arrays env time]
       ((runEffect setting scope symbolic mark.effect).1.Describes arith arrays env) := by
   obtain ⟨_, _, effect⟩ := mark
-  unfold runEffect; dsimp only; split
+  unfold runEffect; rw [List.entry_eq]; dsimp only; split
   next register address readOnly fetched =>
     simp only [met_append, met_unless, beq_iff_eq]
     rintro ⟨rfl, met⟩ rest after
@@ -207,7 +207,7 @@ theorem Quiet.execute_sound [arith.Exact] (step : Quiet)
     (met : Met arith arrays (step.execute setting scope symbolic).2) :
     Leads (setting.world arith) id thread [] ((step.execute setting scope symbolic).1.Describes arith arrays env) := by
   cases step with
-  | run => exact runAssignments_sound has located rfl describes met
+  | run => exact runAssignments_sound has located (List.after_eq ..) describes met
   | jump => exact runJump_sound has located describes met
   | restate register form =>
     refine .now ⟨describes.pc, describes.clock, fun r => ?_⟩

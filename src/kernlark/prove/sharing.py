@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from kernlark.lang.syntax import Apply, Name, Node, to_lean
 
@@ -37,10 +38,17 @@ class Sharing:
 
     def declarations(self, heading: str, tree: object) -> Iterator[str]:
         """The declaration of one of the trees, after those of the names that it is the first to use."""
-        text = to_lean(self._shortened(tree)[0])
-        yield from self._pending
-        self._pending = []
+        text = to_lean(self.shortened(tree))
+        yield from self.new_names()
         yield f"{heading} :=\n  {text}"
+
+    def shortened(self, tree: object) -> Any:
+        return self._shortened(tree)[0]
+
+    def new_names(self) -> list[str]:
+        """The declarations of the names that have come into use since the last call."""
+        pending, self._pending = self._pending, []
+        return pending
 
     def _shortened(self, tree: object) -> tuple[object, int]:
         """The tree with names in it, and its number of nodes."""
