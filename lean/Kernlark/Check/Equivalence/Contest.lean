@@ -61,8 +61,11 @@ theorem sound (models : setting.Models arrays) (extremum : contest.op.isExtremum
     (fun i inRange => ?_) ?_
   · simpa [models.eval_unit, unitValue, Semiring.natCast_zero] using firstPlace
   · simpa [Contest.nextBest, eval_successor] using nextBest i inRange
-  · rw [← Ring.intCast_natCast]
-    simpa [Contest.nextPlace, eval_successor, eval_prefer] using nextPlace i inRange
+  · have cast : (Ring.intCast.intCast ((i : Int) + 1) : K) = ((i + 1 : Nat) : K) := Ring.intCast_natCast (i + 1)
+    have next := nextPlace i inRange
+    simp only [Contest.nextPlace, eval_successor, eval_prefer, Term.exact_ofIndex] at next
+    rw [← cast]
+    simpa using next
   · have top : (unitValue .min : Scalar K) = some .posInf := rfl
     simpa [winner, eval_prefer, models.eval_unit, top, Ring.intCast_natCast] using found
 

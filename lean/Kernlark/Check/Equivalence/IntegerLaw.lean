@@ -172,9 +172,12 @@ theorem IntegerLaw.sound (models : setting.Models arrays) (holds : scope.Holds e
     cases test <;> cases outcome <;> simp only [decides, Bool.and_eq_true, Bool.or_eq_true, decide_eq_true_eq] at decided <;>
       first | exact if_pos (by omega) | exact if_neg (by omega)
   all_goals
-    obtain ⟨⟨count, body⟩, found, applied⟩ := Option.bind_eq_some_iff.1 applied
+    obtain ⟨⟨count, body⟩, found, given⟩ := Option.bind_eq_some_iff.1 applied
+    clear applied
     obtain ⟨rfl, n, inside, value, each⟩ := models.lookedUp found
-    simp only at applied
+    have applied := given
+    clear given found
+    dsimp only at applied
     rw [each]
   case lookUpParts =>
     unpack applied

@@ -101,7 +101,9 @@ theorem ValueLaw.sound (models : setting.Models arrays) {law : ValueLaw} {term r
     unpack applied
     rename_i a b _ _
     simp only [← applied, Term.exact_select]
-    cases ⟦a⟧env <;> cases ⟦b⟧env <;> simp [Comparison.select, Extended.compare]
+    cases ⟦a⟧env <;> cases ⟦b⟧env <;> try rfl
+    rename_i x y
+    by_cases below : x.le y <;> simp [Comparison.select, Extended.compare, below]
   case cancel =>
     unpack applied
     obtain ⟨⟨rfl, number⟩, rfl⟩ := applied
@@ -149,6 +151,8 @@ theorem Narrowing.sound (models : setting.Models arrays) {law : Narrowing} {term
     obtain undefined | ⟨zero, x, value⟩ := eval_zeroIfFinite (setting := setting) (arrays := arrays) (env := env) other
     · exact refines_iff.2 (.inl (by rw [Term.exact_binary, undefined, Binary.apply_none_right]))
     · exact refines_iff.2 (.inr (by rw [Term.exact_binary, zero, add_monoid.op_unit, same x value]))
+  have ends (x : K) : Extended.negInf.le (.finite x) ∧ (Extended.finite x).le .posInf
+      ∧ ¬ Extended.posInf.le (.finite x) ∧ ¬ (Extended.finite x).le .negInf := by simp [Extended.le]
   cases law <;> simp only [apply] at applied
   case comparison =>
     unpack applied
@@ -160,7 +164,7 @@ theorem Narrowing.sound (models : setting.Models arrays) {law : Narrowing} {term
       first | obtain ⟨rfl, rfl⟩ := applied | skip
       subst_vars
       refine guarded fun x value => ?_
-      cases test <;> simp [value, models.eval_unit, unitValue, Comparison.select, Extended.compare, Extended.le]
+      cases test <;> simp [value, models.eval_unit, unitValue, Comparison.select, Extended.compare, ends x]
   case vanishing =>
     unpack applied
     rename_i b

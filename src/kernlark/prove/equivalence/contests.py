@@ -4,7 +4,19 @@ from contextlib import suppress
 
 from kernlark.lang.index import Add, Ix, Num, Sub, Var
 from kernlark.lang.syntax import Apply, Node
-from kernlark.lang.term import Unary, Apply1, Apply2, Binary, Comparison, Fold, Literal, OfIndex, Read, Select, Term
+from kernlark.lang.term import (
+    Apply1,
+    Apply2,
+    Binary,
+    Comparison,
+    Fold,
+    Literal,
+    OfIndex,
+    Read,
+    Select,
+    Term,
+    Unary,
+)
 from kernlark.prove.equivalence import laws
 from kernlark.prove.equivalence.derivation import MismatchError, Rewrite, Scope, congruence, keep
 from kernlark.prove.equivalence.setting import Setting

@@ -14,8 +14,8 @@ from kernlark.errors import OpenObligationError
 from kernlark.lang.term import Apply1, Read, Term, Unary
 from kernlark.prove.equivalence.derivation import MismatchError, Rewrite, Scope, in_operands, keep
 from kernlark.prove.equivalence.hits import narrow_to_hits
-from kernlark.prove.equivalence.lemmas import Lemmas, Narrowed, narrow
 from kernlark.prove.equivalence.integers import flags_as_choices
+from kernlark.prove.equivalence.lemmas import Lemmas, Narrowed, narrow
 from kernlark.prove.equivalence.loops import Loops
 from kernlark.prove.equivalence.online import OnlineSums
 from kernlark.prove.equivalence.setting import Setting
@@ -87,7 +87,9 @@ class Expander:
             return keep(term)
         if isinstance(term, Apply1) and term.op == Unary.WHOLE and isinstance(term.a, Read):
             with suppress(MismatchError):
-                return self._loops.contests(scope, term.a, whole=True).then(lambda new: self._tidy(scope, new))
+                return self._loops.contests(scope, term.a, whole=True).then(
+                    lambda new: self._tidy(scope, new)
+                )
         if isinstance(term, Read):
             if shared and narrow(scope, [term]) in shared:
                 return self._lemmas(scope, term).reversed().then(lambda new: self._tidy(scope, new))

@@ -6,7 +6,20 @@ A lookup goes as far inside as it can, so that it is the same whether a formula 
 from fractions import Fraction
 
 from kernlark.lang.index import Ix, Num, Var, in_range
-from kernlark.lang.term import Apply1, Apply2, Binary, Comparison, Fold, Ite, Literal, OfIndex, Read, Select, Term, Unary
+from kernlark.lang.term import (
+    Apply1,
+    Apply2,
+    Binary,
+    Comparison,
+    Fold,
+    Ite,
+    Literal,
+    OfIndex,
+    Read,
+    Select,
+    Term,
+    Unary,
+)
 from kernlark.prove.equivalence.derivation import Rewrite, Scope, congruence, in_parts, keep
 from kernlark.prove.equivalence.laws import integer_law
 from kernlark.prove.equivalence.setting import Setting
@@ -32,7 +45,11 @@ def simplify_integers(setting: Setting, scope: Scope, term: Term) -> Rewrite | N
                 return integer_law("compare", term, yes if outcome else no, outcome)
         case Fold(Binary.ADD, start, Num(count), Select(Comparison.EQ, own, Read() as position, _, no)):
             is_lookup = start == no == ZERO and own == OfIndex(Var(scope.depth))
-            if is_lookup and scope.depth not in variables_in(position) and _is_below(setting, position, count):
+            if (
+                is_lookup
+                and scope.depth not in variables_in(position)
+                and _is_below(setting, position, count)
+            ):
                 return _looked_up(scope, term, position)
     return None
 
@@ -54,7 +71,9 @@ def _looked_up(scope: Scope, lookup: Fold, position: Read) -> Rewrite | None:
 
 
 def _lookup(scope: Scope, count: Ix, position: Read, body: Term) -> Fold:
-    return Fold(Binary.ADD, ZERO, count, Select(Comparison.EQ, OfIndex(Var(scope.depth)), position, body, ZERO))
+    return Fold(
+        Binary.ADD, ZERO, count, Select(Comparison.EQ, OfIndex(Var(scope.depth)), position, body, ZERO)
+    )
 
 
 def _as_select(scope: Scope, lookup: Fold, position: Read) -> Rewrite:
@@ -89,7 +108,9 @@ def _bounds(setting: Setting, term: Term) -> Bounds | None:
         case Read(array) if array < setting.task.input_count:
             buffer = setting.task.buffers[array]
             return (buffer.least, buffer.least + buffer.spread) if buffer.format.is_integer else None
-        case Literal() if isinstance(value := setting.literals.value(term), Fraction) and value.denominator == 1:
+        case Literal() if (
+            isinstance(value := setting.literals.value(term), Fraction) and value.denominator == 1
+        ):
             return int(value), int(value)
     return None
 

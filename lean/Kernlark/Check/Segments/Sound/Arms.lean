@@ -79,7 +79,7 @@ theorem Arms.execute_sound (target : Target) (arms : Arms) (time last) {skipped 
       (runQuietly_sound has located steps (symbolic := { symbolic with pc := symbolic.pc + 1 })
         (thread := { thread with pc := symbolic.pc + 1 }) ⟨rfl, describes.clock, describes.registers⟩ late rest after)
   | keep steps =>
-    revert met claimed; unfold execute; rw [List.entry_eq]; split
+    revert met claimed; unfold execute; split
     case h_2 => simp
     next source old =>
     simp only [met_append, met_claim, met_unless, decide_eq_true_eq, Target.outline, old, outline, Outline.events,
