@@ -22,6 +22,7 @@ from kernlark.batching.summary import Summary
 from kernlark.batching.supervisor import Job
 from kernlark.errors import InputError, UndecidedError
 from kernlark.report.result import Verdict
+from kernlark.sources import PathLike
 from kernlark.toolchain.components import ALL_COMPONENTS, install
 from kernlark.toolchain.lean import LeanError
 
@@ -34,14 +35,14 @@ Progress = Callable[[int, int, Record | None], None]
 
 
 def batch(
-    source: api.PathLike,
-    out: api.PathLike = DEFAULT_OUT,
+    source: PathLike,
+    out: PathLike = DEFAULT_OUT,
     *,
-    problems: api.PathLike | None = None,
+    problems: PathLike | None = None,
     jobs: int | None = None,
     timeout: float = DEFAULT_TIMEOUT,
     memory: float = DEFAULT_MEMORY,
-    certificates: api.PathLike | None = None,
+    certificates: PathLike | None = None,
     retry: bool = False,
     progress: Progress | None = None,
     **options: Any,

@@ -3,6 +3,7 @@
 import math
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
+from typing import Any
 
 from kernlark.lang.reading import infinity_bits, magnitude, sign_bit
 from kernlark.lang.term import Format, Literal, Term
@@ -19,9 +20,10 @@ def rewritten(term: Term, rule: Callable[[Term], Term | None]) -> Term:
     """Replaces each outermost subterm for which `rule` gives another."""
     if (replacement := rule(term)) is not None:
         return replacement
-    return type(term)(
-        *(rewritten(part, rule) if isinstance(part, Term) else part for part in term.children())
-    )
+    children: list[Any] = [
+        rewritten(part, rule) if isinstance(part, Term) else part for part in term.children()
+    ]
+    return type(term)(*children)
 
 
 def value_of(term: Term) -> float:

@@ -107,7 +107,7 @@ class _Searches:
     ) -> Refutation | None:
         """A search that breaks off has found nothing, and does not stand in the way of a proof."""
         knowledge = knowledge_of(self._task, proved)
-        flow = dataflow and flow_of(self._task, dataflow)
+        flow = flow_of(self._task, dataflow) if dataflow else None
         try:
             with replaying(self._task, knowledge, self._deadline, flow) as replayer:
                 return search(replayer, ValueSearch(self._translation, replayer))

@@ -86,7 +86,7 @@ class _Guesser:
         yield [(f"mask={number!r}",) for number in self._numbers if -1e308 <= number <= -1e4][:2]
 
         epsilons = [number for number in short if 1e-38 < number <= LARGEST_EPSILON][:2]
-        added = [
+        added: list[Accepts] = [
             (f"epsilon-{place}={e:g}",) for e in epsilons for place in ("divisor", "root", "floor", "log")
         ]
         yield [("no-epsilon",), *added, *(("no-epsilon", *each) for each in added)]

@@ -76,7 +76,7 @@ class _Search:
     def _shown_wrong_again(self, task: Task) -> bool:
         projections = (Unproved(),) * (len(task.steps) - len(self._refuted.task.steps))
         known = self._reductions.get(task.steps)
-        flow = known and flow_of(task, known.dataflow)
+        flow = flow_of(task, known.dataflow) if known else None
         with (
             suppress(ReplayError, OutOfTimeError),
             replaying(task, (*projections, *self._knowledge), self._deadline, flow) as replayer,

@@ -9,6 +9,7 @@ from itertools import product
 from kernlark.errors import OpenObligationError
 from kernlark.lang.index import Num, Var, in_range
 from kernlark.lang.term import Read, Term
+from kernlark.prove.equivalence.cover import Equate
 from kernlark.prove.equivalence.derivation import Lemma, MismatchError, Rewrite, Scope, in_parts, keep
 from kernlark.prove.equivalence.laws import all_of
 from kernlark.prove.equivalence.lemmas import lemma_of, use
@@ -36,21 +37,21 @@ class Cuts:
     def buffers(self) -> frozenset[int]:
         return frozenset(self._lemmas)
 
-    def find(self, derive: Callable[[Scope, Term, Term, bool], Rewrite]) -> None:
-        """The last argument of `derive` says whether to go beyond the cheapest attempt."""
+    def find(self, derive: Callable[[bool], Equate]) -> None:
+        """The argument of `derive` says whether to go beyond the cheapest attempt."""
         setting = self._setting
         results = {array for result in setting.results for array in arrays_in(result.right)}
         for buffer in sorted(self._cells.keys() - results, key=setting.rank.__getitem__):
             if buffer >= setting.first_kernel_array:
                 self._find(buffer, derive)
 
-    def _find(self, buffer: int, derive: Callable[[Scope, Term, Term, bool], Rewrite]) -> None:
+    def _find(self, buffer: int, derive: Callable[[bool], Equate]) -> None:
         facts = (in_range(Var(0), Num(self._cells[buffer])),)
         alike = list(self._alike(buffer))
         for patient, array in [*product([False], alike), *product([True], alike[:_PATIENT_TRIES])]:
-            sides = Read(array, (Var(0),)), Read(buffer, (Var(0),)), patient
+            sides = Read(array, (Var(0),)), Read(buffer, (Var(0),))
             try:
-                self._lemmas[buffer] = lemma_of(Scope(1, facts, facts), derive, sides)
+                self._lemmas[buffer] = lemma_of(Scope(1, facts, facts), derive(patient), sides)
             except MismatchError:
                 continue
             except OpenObligationError:

@@ -46,7 +46,7 @@ def _guards(fold: Fold) -> Iterator[Cond]:
 
 
 def _members(scope: Scope, fold: Fold) -> Iterator[tuple[Cond, int, Ix]]:
-    """Conditions that may hold of all the hits, each with their stride, or zero for one hit, and the first."""
+    """Conditions that may hold of all the hits, with the hits' stride (zero for one hit) and the first."""
     own = Var(scope.depth)
     guards = [guard for guard in _guards(fold) if max(variables(guard), default=0) == scope.depth]
     for guard in guards:

@@ -126,9 +126,13 @@ class OnlineSums:
         setting = self._setting
         setting.deadline.remaining()
         total, shift = _pair(weight)
-        if isinstance(total, Read) and isinstance(shift, Read) and total.array >= setting.first_kernel_array:
-            if not (setting.is_carried(total.array) and setting.is_plain(shift.array)):
-                return self._ghost(scope, total, shift)
+        if (
+            isinstance(total, Read)
+            and isinstance(shift, Read)
+            and total.array >= setting.first_kernel_array
+            and not (setting.is_carried(total.array) and setting.is_plain(shift.array))
+        ):
+            return self._ghost(scope, total, shift)
         pairs = dict.fromkeys((scaled, old) for scaled, old, _ in _scalings(total))
         olds = frozenset(old for _, old in pairs)
         leaves = list(dict.fromkeys(_leaves(shift, olds)))

@@ -51,7 +51,7 @@ class _Search:
         self._equate = Equater(setting, tidy)
         self._matched = Attempts(setting, tidy, self._equate)
         self._cuts = Cuts(setting)
-        self._cuts.find(self._by_stores)
+        self._cuts.find(lambda patient: partial(self._by_stores, patient=patient))
 
     def result(self, name: str, equation: Equation) -> Lemma:
         if equation.left == equation.right:

@@ -68,9 +68,8 @@ class Steps:
         arms = []
         for outcome, fact in ((True, choice.condition), (False, Not(choice.condition))):
             inner = scope.assume(fact)
-            arm = _resolved(inner, term, choice, outcome).then(
-                lambda new, inner=inner: self.plain(inner, new)
-            )
+            arm = _resolved(inner, term, choice, outcome)
+            arm = arm.then(self.plain(inner, arm.after))
             arms.append(arm.then(self.by_cases(inner, arm.after, rewrite)))
         return laws.cases(choice.condition, *arms)
 

@@ -10,7 +10,7 @@ INTEGER_FORMATS = {8: Format.U8, 32: Format.I32, 64: Format.I64}
 
 def guess_formats(code: tuple[ptx.Instruction, ...]) -> dict[int, Format]:
     """Moves and selects join registers into groups. Use as a float outweighs use as an integer."""
-    groups = nx.utils.UnionFind()
+    groups: nx.utils.UnionFind[int] = nx.utils.UnionFind()
     uses: list[tuple[int, Format]] = []
     for instruction in code:
         if not isinstance(instruction, ptx.Assign):

@@ -176,7 +176,7 @@ def _closed(contradiction: Fact) -> Proof:
 
 def _at_once(theory: Theory) -> Proof | None:
     contradiction = theory.contradiction or theory.by_products()
-    return contradiction and _closed(contradiction)
+    return _closed(contradiction) if contradiction else None
 
 
 def denominator(poly: Polynomial) -> int:
