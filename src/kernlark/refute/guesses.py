@@ -68,7 +68,7 @@ class _Guesser:
         tasks = [self._specification(accepts[:count]) for count in range(len(accepts) + 1)]
         return len(set(tasks)) == len(tasks)
 
-    def approximations(self) -> Iterator[list[Accepts]]:
+    def approximations(self) -> Iterator[Sequence[Accepts]]:
         short = [number for number in self._numbers if float(f"{number:.2g}") == number]
         yield [("gelu-tanh",), ("gelu-erf",), ("gelu-sigmoid",)]
 

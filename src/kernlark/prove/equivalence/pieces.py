@@ -153,7 +153,9 @@ def _decoded(scope: Scope, index: Ix, cell: Ix, count: Ix) -> Ix | None:
                 total, rest = total + digit * place, rest - digit * step
                 break
         else:
-            return None
+            # One loop may run through several digits, as where two poolings are fused.
+            digit, rest = (Affine.of(scope.simplify(part.to_ix())) for part in (rest // step, rest % step))
+            total += digit * place
     return total.to_ix()
 
 

@@ -8,7 +8,7 @@ from math import gcd
 from kernlark.lang.index import ALWAYS, NEVER, Always, And, Cond, Div, Eq, IfLe, Ix, Le, Mod, Not, Or, Var
 from kernlark.prove.index.affine import Affine, Atom, rebuild
 from kernlark.prove.index.decide import holds, quick_verdict
-from kernlark.prove.index.digits import join_digits
+from kernlark.prove.index.digits import join_digits, separate_digits
 from kernlark.prove.index.expressions import conjuncts, evaluate, variables
 from kernlark.prove.index.ranges import bounds_one_variable, ranges_under
 from kernlark.prove.index.sharing import all_shared, shared
@@ -102,12 +102,17 @@ class Simplifier:
 
     def _top_digits(self, dividend: Affine, divisor: int) -> tuple[Affine, int, Affine] | None:
         """Writes the dividend as `upper * unit + lower`, for a factor `unit` of the divisor above `lower`."""
-        units = {divisor} | {gcd(coefficient, divisor) for _, coefficient in dividend.terms}
-        for unit in sorted(units - {1}, reverse=True):
-            for upper, lower in _splits(dividend, unit):
-                block = self.ranges.block(lower, unit)
-                if block is not None:
-                    return upper + block, unit, lower - block * unit
+        forms = [dividend]
+        # Joining digits shortens a form, but hides that its lower ones are small.
+        if any(isinstance(atom, Div) for atom, _ in dividend.terms):
+            forms.append(separate_digits(dividend, self.each_atom))
+        for form in dict.fromkeys(forms):
+            units = {divisor} | {gcd(coefficient, divisor) for _, coefficient in form.terms}
+            for unit in sorted(units - {1}, reverse=True):
+                for upper, lower in _splits(form, unit):
+                    block = self.ranges.block(lower, unit)
+                    if block is not None:
+                        return upper + block, unit, lower - block * unit
         return None
 
     def _rewritten(self, cond: Cond) -> Cond:
