@@ -60,12 +60,12 @@ class Program:
     def __init__(self, cells, *reference):
         self._cells = cells
         self._reference = tuple(operation.term for operation in reference)
-        self._next = len(INPUTS) + len(reference)
+        self.next_array = len(INPUTS) + len(reference)
         self._equations = []
 
     def _new(self):
-        self._next += 1
-        return self._next - 1
+        self.next_array += 1
+        return self.next_array - 1
 
     def store(self, variables, value, facts=()):
         """An array with an index for each variable."""

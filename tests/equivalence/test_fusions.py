@@ -8,9 +8,9 @@ from dataflow_programs import Program, below, f32, fold, ix, lean_file, read, v,
 from kernlark.deadline import Deadline
 from kernlark.errors import OpenObligationError
 from kernlark.lang.index import And, Eq, Le
-from kernlark.lang.term import Binary, Unary
+from kernlark.lang.term import Binary, OfIndex, Unary
 from kernlark.toolchain.lean import run_lean
-from kernlark.translate.operators.scalars import function, maximum
+from kernlark.translate.operators.scalars import Scalar, function, maximum
 
 exp, tanh, rsqrt = map(function, [Unary.EXP, Unary.TANH, Unary.RSQRT])
 
@@ -121,7 +121,61 @@ def transposed_convolution_in_a_window(unrolled=False, last=3):
     return program, program.loop(1, last + 1, -math.inf, lambda best: maximum(best, value))
 
 
+def two_max_pools(width=4):
+    """Two poolings of two in a plane are one of four."""
+
+    def pool(source, side):
+        cell = v(0) // (side * side) * (4 * side * side) + (v(0) // side % side * 2 + v(1)) * 2 * side
+        return greatest(2, greatest(2, read(source, cell + v(0) % side * 2 + v(2))))
+
+    program = Program(ROWS * 9, tanh(x(v(0))), pool(2, 6), pool(3, 3))
+    value = tanh(x(v(0) // 9 * 144 + (v(0) // 3 % 3 * 4 + v(1)) * 12 + v(0) % 3 * 4 + v(2)))
+    row = program.loop(2, width, -math.inf, lambda best: maximum(best, value))
+    return program, program.loop(1, 4, -math.inf, lambda best: maximum(best, row))
+
+
+def scaled_after_pooling(scale=0.5):
+    program = Program(ROWS, (x(v(0)) + y(v(0) // 4)) * scale, greatest(4, read(2, v(0) * 4 + v(1))))
+    best = program.loop(1, 4, -math.inf, lambda best: maximum(best, x(v(0) * 4 + v(1))))
+    return program, best * scale + y(v(0)) * scale
+
+
+def welford(float_count=False, first_taken=False, stale_mean=False):
+    program = Program(ROWS * WIDTH, tanh(x(v(0))), *normalisation(2))
+    turns, row = WIDTH - first_taken, v(0) // WIDTH * WIDTH
+    cell = tanh(x(row + v(1) + first_taken))
+    count = Scalar(OfIndex(ix(v(1) + 1 + first_taken)))
+    if float_count:
+        count = read(summed(program, 1, turns, f32(1)).term.array, v(0), v(1)) + 1
+    start = tanh(x(row)) if first_taken else 0
+    mean = program.loop(1, turns, start, lambda old: old + (cell - old) / count)
+    old = read(mean.term.array, v(0), v(1))
+    new = old if stale_mean else old + (cell - old) / count
+    variance = summed(program, 1, turns, (cell - old) * (cell - new)) / WIDTH
+    return program, (tanh(x(v(0))) - mean) * rsqrt(variance + f32(1e-5))
+
+
+def sum_kept_in_memory(last=3):
+    """Three nested loops add to one cell, and each store reads the one before."""
+    program = Program(ROWS, total(60, x(v(0) * 60 + v(1))))
+    own = program.next_array
+
+    def from_turn(position, turn, otherwise):
+        return where(Le(ix(1), ix(v(position))), read(own, v(0), *turn), otherwise)
+
+    earlier = from_turn(1, (v(1) - 1, 2, last), 0)
+    earlier = from_turn(3, (v(1), v(2), v(3) - 1), from_turn(2, (v(1), v(2) - 1, 3), earlier))
+    stores = program.store(4, earlier + x(v(0) * 60 + v(1) * 12 + v(2) * 4 + v(3)))
+    return program, stores(v(0), 4, 2, 3)
+
+
 RIGHT = {
+    "two_max_pools": two_max_pools,
+    "scaled_after_pooling": scaled_after_pooling,
+    "welford": welford,
+    "welford_with_a_float_count": lambda: welford(float_count=True),
+    "welford_from_the_first_term": lambda: welford(first_taken=True),
+    "sum_kept_in_memory": sum_kept_in_memory,
     "linear_then_norm": linear_then_norm,
     "mean_of_norm": mean_of_norm,
     "means_with_biases": means_with_biases,
@@ -133,6 +187,10 @@ RIGHT = {
 }
 
 WRONG = {
+    "negated_after_pooling": lambda: scaled_after_pooling(scale=-0.5),
+    "pool_too_narrow": lambda: two_max_pools(width=3),
+    "welford_with_a_stale_mean": lambda: welford(stale_mean=True),
+    "memory_read_one_turn_early": lambda: sum_kept_in_memory(last=2),
     "other_activation": lambda: linear_then_norm(activation=exp),
     "reads_past_the_buffer": lambda: linear_then_norm(shift=1),
     "other_biases": lambda: means_with_biases(bias=2),
@@ -144,12 +202,10 @@ WRONG = {
 }
 
 
-def test_lean_accepts_right_fusions():
-    parts = []
-    for name, build in RIGHT.items():
-        program, output = build()
-        parts.append(program.lean(name, program.prove(output)))
-    assert run_lean(lean_file(parts), Deadline.after(900)) == ""
+@pytest.mark.parametrize("name", RIGHT)
+def test_lean_accepts_right_fusions(name):
+    program, output = RIGHT[name]()
+    assert run_lean(lean_file([program.lean(name, program.prove(output))]), Deadline.after(900)) == ""
 
 
 @pytest.mark.parametrize("name", WRONG)

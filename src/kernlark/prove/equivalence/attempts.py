@@ -1,12 +1,13 @@
 """Matches two expanded terms, with their sums multiplied out further at each attempt."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import product
 
 from kernlark.lang.term import Apply1, Apply2, Binary, Select, Term, Unary
-from kernlark.prove.equivalence.cover import Equate
 from kernlark.prove.equivalence.derivation import MismatchError, Rewrite, Scope
+from kernlark.prove.equivalence.equate import Equater
 from kernlark.prove.equivalence.linearity import Depth, Linearity
 from kernlark.prove.equivalence.prepare import Preparer
 from kernlark.prove.equivalence.setting import Setting
@@ -23,27 +24,36 @@ _DEPTHS = (
 )
 
 
+Sides = tuple[Rewrite, Rewrite]
+Outline = tuple[Rewrite, Callable[[Term], Rewrite]]
+"""The reference with the operand of some reductions left folded, and the way to unfold that."""
+
+
 class Attempts:
-    def __init__(self, setting: Setting, tidy: Tidier, equate: Equate) -> None:
-        self._setting = setting
+    def __init__(self, setting: Setting, tidy: Tidier, equate: Equater) -> None:
         self._tidy = tidy
         self._equate = equate
         self._prepare = Preparer(setting, tidy)
+        self._linearity = partial(Linearity, setting, equate.rearranged)
 
-    def __call__(self, scope: Scope, reference: Rewrite, candidate: Rewrite, patient: bool) -> Rewrite:
-        """Joins an upward rewrite of the reference's term to a downward one of the candidate's."""
+    def __call__(self, scope: Scope, sides: Sides, outlines: Iterable[Outline] | None) -> Rewrite:
+        """Joins an upward rewrite of the reference's term to a downward one of the candidate's.
+
+        With None for the outlines, no sum is multiplied out.
+        """
+        reference, candidate = sides
         if reference.after == candidate.after:
             return reference.then(candidate.reversed())
-        reference, candidate = self._prepared(scope, reference, candidate)
+        sides = self._prepared(scope, reference, candidate)
         try:
-            return self._joined(scope, reference, candidate)
+            return self._joined(scope, *sides)
         except MismatchError:
-            for sides in self._linearised(scope, reference, candidate) if patient else ():
+            for others in () if outlines is None else self._linearised(scope, sides, outlines):
                 with suppress(MismatchError):
-                    return self._joined(scope, *self._prepared(scope, *sides))
+                    return self._joined(scope, *self._prepared(scope, *others))
             raise
 
-    def _prepared(self, scope: Scope, reference: Rewrite, candidate: Rewrite) -> tuple[Rewrite, Rewrite]:
+    def _prepared(self, scope: Scope, reference: Rewrite, candidate: Rewrite) -> Sides:
         reference, candidate = (side.then(self._tidy(scope, side.after)) for side in (reference, candidate))
         alike = frozenset(subterms(candidate.after))
         return (
@@ -56,23 +66,32 @@ class Attempts:
             candidate.reversed()
         )
 
-    def _linearised(
-        self, scope: Scope, reference: Rewrite, candidate: Rewrite
-    ) -> Iterator[tuple[Rewrite, ...]]:
-        signs = (False, True) if _clamps_a_reduction(candidate.after) else (False,)
-        for (ours, theirs), signed in product(_DEPTHS, signs):
-            upwards = Linearity(self._setting, self._equate, ours, upwards=True, signs=signed)
-            downwards = Linearity(self._setting, self._equate, theirs, upwards=False, signs=signed)
+    def _linearised(self, scope: Scope, sides: Sides, outlines: Iterable[Outline]) -> Iterator[Sides]:
+        signs = (False, True) if _clamps_a_reduction(sides[1].after) else (False,)
+        for depths, signed in product(_DEPTHS[:1], signs):
+            yield from self._multiplied_out(scope, sides, depths, signed)
+        for (outline, unfolded), signed in product(outlines, signs):
             with suppress(MismatchError):
-                left = reference.then(upwards(scope, reference.after))
-                right = candidate.then(downwards(scope, candidate.after))
-                yield left, right
-                if ours == Depth.EVERYTHING:
-                    left, right = self._prepared(scope, left, right)
-                    yield (
-                        left.then(upwards.nested(scope, left.after)),
-                        right.then(downwards.nested(scope, right.after)),
-                    )
+                upwards = self._linearity(Depth.EVERYTHING, upwards=True, signs=signed)
+                yield outline.then(upwards(scope, outline.after)).then(unfolded), sides[1]
+        for depths, signed in product(_DEPTHS[1:], signs):
+            yield from self._multiplied_out(scope, sides, depths, signed)
+
+    def _multiplied_out(
+        self, scope: Scope, sides: Sides, depths: tuple[Depth, Depth], signed: bool
+    ) -> Iterator[Sides]:
+        upwards = self._linearity(depths[0], upwards=True, signs=signed)
+        downwards = self._linearity(depths[1], upwards=False, signs=signed)
+        with suppress(MismatchError):
+            left = sides[0].then(upwards(scope, sides[0].after))
+            right = sides[1].then(downwards(scope, sides[1].after))
+            yield left, right
+            if depths[0] == Depth.EVERYTHING:
+                left, right = self._prepared(scope, left, right)
+                yield (
+                    left.then(upwards.nested(scope, left.after)),
+                    right.then(downwards.nested(scope, right.after)),
+                )
 
 
 def _clamps_a_reduction(term: Term) -> bool:

@@ -21,7 +21,7 @@ from kernlark.prove.equivalence import laws
 from kernlark.prove.equivalence.derivation import MismatchError, Rewrite, Scope, congruence, keep
 from kernlark.prove.equivalence.setting import Setting
 from kernlark.prove.equivalence.starts import is_beyond
-from kernlark.prove.equivalence.steps import HIGHEST, Steps, reads_in
+from kernlark.prove.equivalence.steps import HIGHEST, Steps
 from kernlark.prove.equivalence.terms import (
     UNITS,
     ZERO,
@@ -95,16 +95,7 @@ class Contests:
         return final, won
 
     def _stepped(self, scope: Scope, state: Term) -> Rewrite:
-        """One iteration, with the loop's plain arrays unfolded."""
-        setting = self._setting
-        rewrite = self._steps.unfold(scope, state, lambda _: True)
-        while plain := {
-            read.array
-            for read in reads_in(rewrite.after)
-            if setting.is_plain(read.array) and len(read.indices) > 1
-        }:
-            rewrite = rewrite.then(self._steps.unfold(scope, rewrite.after, lambda read: read.array in plain))
-        rewrite = rewrite.then(self._tidy(scope, rewrite.after))
+        rewrite = self._steps.turn(scope, state, self._tidy)
         match rewrite.after:
             case Select(Comparison.LE, a, b, yes, no):
                 flipped = Select(Comparison.LT, b, a, no, yes)
@@ -137,7 +128,7 @@ class Contests:
 def _may_be_a_place(setting: Setting, array: int) -> bool:
     """A quick test, which spares every other loop the unfolding."""
     return setting.is_carried(array) and any(
-        isinstance(part, Select) and OfIndex in (type(part.yes), type(part.no))
+        isinstance(part, Select) and OfIndex in map(type, subterms(part))
         for other in setting.reached_from(array)
         if other >= setting.first_kernel_array
         for part in subterms(setting.term(other))

@@ -95,6 +95,14 @@ class Cuts:
         behind = arrays.union(*map(self._setting.reached_from, arrays))
         return frozenset(array for array in behind if self._reduces(array) and self._is_bulky(array))
 
+    def operands(self, term: Term, kept: frozenset[int]) -> list[int]:
+        """The reference's arrays behind the term that a reduction reads, bar those kept and behind them."""
+        setting = self._setting
+        hidden = frozenset(range(setting.task.input_count)).union(*map(self._behind, kept))
+        behind = frozenset[int]().union(*map(self._behind, arrays_in(term))) - hidden
+        read = {other for array in behind if self._reduces(array) for other in arrays_in(setting.term(array))}
+        return sorted(filter(self._is_bulky, read - hidden))
+
     def replaced(self, scope: Scope, term: Term) -> Rewrite:
         """Rewrites the candidate's term downwards, with the reference's arrays for the buffers."""
         if arrays_in(term).isdisjoint(self._lemmas):

@@ -47,6 +47,12 @@ class Equater:
             raise known
         return known
 
+    def rearranged(self, scope: Scope, term: Term, target: Term) -> Rewrite:
+        """As a call, for two formulas over the same reads and folds."""
+        if _first_condition(term) or _first_condition(target):
+            return self(scope, term, target)
+        return self._algebra(term, target)
+
     def _equated(self, scope: Scope, reference: Term, candidate: Term) -> Rewrite:
         if reference == candidate:
             return keep(reference)

@@ -99,8 +99,8 @@ class Expander:
 
     def _opened(self, scope: Scope, read: Read) -> Rewrite:
         setting = self._setting
-        if (position := setting.counter(read.array)) is not None:
-            return self._loops(scope, read, position)
+        if turns := setting.earlier_turns(read.array):
+            return self._loops(scope, read, list(turns))
         if self._online.is_weight(read.array):
             try:
                 return self._online.opened(scope, read)

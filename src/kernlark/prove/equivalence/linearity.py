@@ -1,4 +1,4 @@
-"""Takes out of sums what does not depend on their index.
+"""Takes out of sums, maxima and minima what does not depend on their index.
 
 So a scale may sit inside or outside a sum, softmax may shift by anything, and a variance may take one pass.
 """
@@ -70,8 +70,10 @@ class Linearity:
         return self._known[scope, term]
 
     def _at_top(self, scope: Scope, rewrite: Rewrite) -> Rewrite:
-        if not (isinstance(fold := rewrite.after, Fold) and fold.op == Binary.ADD):
+        if not isinstance(fold := rewrite.after, Fold) or fold.op == Binary.MUL:
             return rewrite
+        if fold.op != Binary.ADD:
+            return rewrite.then(self._extremum(scope, fold)) if self.depth >= Depth.FACTORS else rewrite
         coefficients = defaultdict(list)
         for monomial in self._monomials(fold.body, scope.depth):
             coefficients[tuple(sorted(monomial.varying, key=repr))].append(_product(monomial.fixed))
@@ -86,6 +88,23 @@ class Linearity:
             clamped = self._changed(scope, fold, Apply2(Binary.MAX, fold, ZERO))
             return rewrite.then(clamped).then(in_part(clamped.after, 0, lambda _: expanded))
         return rewrite.then(expanded)
+
+    def _extremum(self, scope: Scope, fold: Term) -> Rewrite:
+        """Takes added numbers and positive factors out of a maximum or a minimum."""
+        assert isinstance(fold, Fold)
+        for op, fixed, rest in _outermost_changes(fold.body):
+            if self._is_fixed(fixed, scope.depth) and (
+                op == Binary.ADD or self.setting.traits(fixed).positive
+            ):
+                body = self._changed(scope.enter(fold.count), fold.body, Apply2(op, fixed, rest))
+                rewrite, operand = (
+                    congruence(fold, (keep(fold.start), body)),
+                    body_at(fixed, scope.depth, Num(0)),
+                )
+                outside = Apply2(op, operand, Fold(fold.op, fold.start, fold.count, rest))
+                rewrite = rewrite.then(laws.value_law("monotone", rewrite.after, outside, operand))
+                return rewrite.then(in_part(outside, 1, lambda inner: self._extremum(scope, inner)))
+        return keep(fold)
 
     def nested(self, scope: Scope, term: Term) -> Rewrite:
         """Turns sums of products of sums into nested sums, which may then nest in any order."""
@@ -168,7 +187,7 @@ class Linearity:
                 mean = any(self._is_fixed(part, index) and has_fold(part) for part in (a, b))
                 left, right = self._monomials(a, index), self._monomials(b, index)
                 if self.depth == Depth.EVERYTHING or (
-                    self.depth >= Depth.MEANS and mean and op == Binary.SUB
+                    self.depth == Depth.MEANS and mean and op == Binary.SUB
                 ):
                     return left + (right if op == Binary.ADD else _scaled(_MINUS_ONE, right))
                 if len(left) == len(right) == 1 and left[0].fixed == right[0].fixed:
@@ -193,6 +212,18 @@ class Linearity:
                     _Monomial(part.fixed, (Ite(condition, _product(part.varying), ZERO),)) for part in inside
                 ]
         return []
+
+
+def _outermost_changes(term: Term) -> list[tuple[Binary, Term, Term]]:
+    """The ways to write the term as one operand that is added to, or multiplied with, the rest."""
+    match term:
+        case Apply2(Binary.ADD | Binary.MUL as op, a, b):
+            return [(op, a, b), (op, b, a)]
+        case Apply2(Binary.SUB, a, b):
+            return [(Binary.ADD, Apply1(Unary.NEG, b), a)]
+        case Apply2(Binary.DIV, a, b):
+            return [(Binary.MUL, Apply2(Binary.DIV, ONE, b), a)]
+    return []
 
 
 def _scaled(factor: Term, monomials: list[_Monomial]) -> list[_Monomial]:

@@ -1,10 +1,10 @@
 """Turns the value that a loop carries into a fold."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from kernlark.errors import OpenObligationError
-from kernlark.lang.index import Add, Le, Num, Var
+from kernlark.lang.index import Add, Ix, Le, Num, Var
 from kernlark.lang.term import Apply1, Apply2, Binary, Ite, Read, Select, Term, Unary
 from kernlark.prove.equivalence import laws
 from kernlark.prove.equivalence.contests import Contests
@@ -13,7 +13,8 @@ from kernlark.prove.equivalence.online import OnlineSums
 from kernlark.prove.equivalence.setting import Setting
 from kernlark.prove.equivalence.terms import UNITS, arrays_in, joined, operands
 from kernlark.prove.equivalence.tidy import Tidier
-from kernlark.prove.index import Affine
+from kernlark.prove.equivalence.welford import Moments
+from kernlark.prove.index import Affine, substitute
 
 Expand = Callable[[Scope, Term, Callable[[int], bool]], Rewrite]
 """Unfolds the arrays that pass the test."""
@@ -28,11 +29,18 @@ class Loops:
         self._online = online
         self._expand = expand
         self.contests = Contests(setting, tidy)
+        self._moments = Moments(
+            setting, tidy, lambda scope, read: self._folded(scope, read, [len(read.indices) - 1])
+        )
 
-    def __call__(self, scope: Scope, read: Read, position: int) -> Rewrite:
-        """The index at `position` counts the iterations."""
+    def __call__(self, scope: Scope, read: Read, counters: Sequence[int]) -> Rewrite:
+        """The indices at these positions count the iterations, from the outermost loop inwards."""
         setting = self._setting
-        if not setting.proves(scope, Le(Num(0), read.indices[position])):
+        # An outer loop is summed only from the end of one of its turns. Until then, the inner ones are.
+        while len(counters) > 1 and not self._ends_a_turn(scope, read, counters[0]):
+            counters = counters[1:]
+        count = read.indices[counters[0]]
+        if not setting.proves(scope, Le(Num(0), count)):
             raise OpenObligationError("a loop's count may be negative", setting.location(read.array))
         if setting.is_carried(read.array):
             with suppress(MismatchError):
@@ -40,41 +48,65 @@ class Loops:
                     return self._online.carried(scope, read)
             with suppress(MismatchError):
                 return self.contests(scope, read)
-        with suppress(MismatchError):
-            return self._folded(scope, read, position, first=0)
-        # From minus infinity, an online sum has a weight only once it has a term.
-        if self._online.is_weight(read.array) and setting.proves(scope, Le(Num(1), read.indices[position])):
             with suppress(MismatchError):
-                return self._folded(scope, read, position, first=1)
+                return self._moments(scope, read)
+        with suppress(MismatchError):
+            return self._folded(scope, read, counters)
+        # From minus infinity, an online sum has a weight only once it has a term.
+        if self._online.is_weight(read.array) and setting.proves(scope, Le(Num(1), count)):
+            with suppress(MismatchError):
+                return self._folded(scope, read, counters, first=1)
         message = (
             "a value carried round this loop is not a running sum, product, maximum or minimum, "
             "nor a statistic of them that is known"
         )
         raise OpenObligationError(message, setting.location(read.array))
 
-    def _folded(self, scope: Scope, read: Read, position: int, first: int) -> Rewrite:
-        """The fold starts from the value after `first` iterations."""
+    def _ends_a_turn(self, scope: Scope, read: Read, position: int) -> bool:
+        end = self._after(read, position, read.indices[position])
+        return scope.shows(laws.all_equal(read.indices, end.indices))
+
+    def _after(self, read: Read, position: int, turn: Ix) -> Read:
+        """The value at the end of a turn of one loop."""
+        outer = read.indices[:position]
+        turns = self._setting.earlier_turns(read.array)
+        if position == max(turns):
+            return Read(read.array, (*outer, turn, *read.indices[position + 1 :]))
+        following = (*outer, Add(turn, Num(1)), *read.indices[position + 1 :])
+        inner = [Affine.of(substitute(index, following)).to_ix() for index in turns[position][position + 1 :]]
+        return Read(read.array, (*outer, turn, *inner))
+
+    def _folded(self, scope: Scope, read: Read, counters: Sequence[int], first: int = 0) -> Rewrite:
+        """Sums the first of the loops, from the value after `first` iterations. The others lie inside it."""
+        if not counters:
+            return self._unfolded(scope, read).then(lambda new: self._tidy(scope, new))
+        position, *inner = counters
         count = (Affine.of(read.indices[position]) - first).to_ix() if first else read.indices[position]
-        counter = Add(Var(scope.depth), Num(first)) if first else Var(scope.depth)
-        family = Read(read.array, (*read.indices[:position], counter, *read.indices[position + 1 :]))
-        loop = laws.telescope(scope, family, count, self._iteration(scope, family, scope.enter(count)))
+        if not self._setting.proves(scope, Le(Num(0), count)):
+            raise MismatchError
+        family = self._after(read, position, Add(Var(scope.depth), Num(first)) if first else Var(scope.depth))
+        step = self._iteration(scope, family, scope.enter(count), inner)
+        loop = laws.telescope(scope, family, count, step)
         assert isinstance(loop.before, Read)
+        if not self._setting.proves(scope, laws.all_equal(read.indices, loop.before.indices)):
+            raise MismatchError
         loop = laws.reindex(scope, read, loop.before.indices).then(loop)
-        return loop.then(lambda fold: in_part(fold, 0, lambda start: self._start(scope, start)))
+        return loop.then(lambda fold: in_part(fold, 0, lambda start: self._start(scope, start, counters)))
 
     def _unfolded(self, scope: Scope, read: Read) -> Rewrite:
         if self._online.is_weight(read.array):
             return self._online.opened(scope, read)
         return self._setting.unfold(scope, read)
 
-    def _start(self, scope: Scope, start: Term) -> Rewrite:
+    def _start(self, scope: Scope, start: Term, counters: Sequence[int]) -> Rewrite:
         assert isinstance(start, Read)
-        rewrite = self._unfolded(scope, start).then(lambda new: self._tidy(scope, new))
-        if start.array in arrays_in(rewrite.after):
+        rewrite = self._folded(scope, start, counters[1:])
+        outermost = counters[0] == min(self._setting.earlier_turns(start.array))
+        if outermost and start.array in arrays_in(rewrite.after):
             raise MismatchError
-        return rewrite
+        return rewrite.then(self._tidy(scope, rewrite.after))
 
-    def _iteration(self, outer: Scope, family: Read, scope: Scope) -> Rewrite:
+    def _iteration(self, outer: Scope, family: Read, scope: Scope, inner: Sequence[int]) -> Rewrite:
         """Rewrites the value after one more iteration to `family op body`."""
         setting, array = self._setting, family.array
         head = setting.origin(array)
@@ -84,7 +116,7 @@ class Loops:
 
         following = laws.successor(outer, family)
         assert isinstance(following, Read)
-        rewrite = self._unfolded(scope, following).then(lambda new: self._expand(scope, new, in_loop))
+        rewrite = self._folded(scope, following, inner).then(lambda new: self._expand(scope, new, in_loop))
         rewrite = rewrite.then(_as_sum(scope, rewrite.after, array)).then(lambda new: self._tidy(scope, new))
         step = rewrite.after
         op = step.op if isinstance(step, Apply2) and step.op in UNITS else Binary.ADD

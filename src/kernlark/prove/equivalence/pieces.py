@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import reduce
 from itertools import chain, islice
 from math import gcd
+from operator import mod
 
 from kernlark.errors import OpenObligationError
 from kernlark.lang.index import NEVER, And, Cond, Div, Eq, Ix, Mod, Not, Num, Or, Var, in_range
@@ -126,6 +127,10 @@ class Locator:
                 for cell in cells:
                     difference = Affine.of(scope.simplify((Affine.of(cell) - rest).to_ix()))
                     yield scope.simplify((difference // stride).to_ix())
+        # A kernel that takes the same digits as the reference shows the number that it takes them from.
+        for atom in dict.fromkeys(atom for _, cells in options for cell in cells for atom in atoms_in(cell)):
+            if isinstance(atom, Div | Mod) and atom.divisor in self._places:
+                yield atom.a
         for index, cells in options:
             for cell in cells:
                 if (guess := _decoded(scope, index, cell, self._fold.count)) is not None:
@@ -282,11 +287,10 @@ def _digit(counter: int, found: list[tuple[Leaf, tuple[Loop, ...]]]) -> Ix | Non
     ):
         return None
     base = min(starts, key=lambda start: start.constant)
-    if spacing := gcd(*[(start - base).constant // stride * stride for start in starts]):
-        larger.add(spacing)
-    position = Affine.var(INDEX) * sign - base
-    for step in sorted(larger, reverse=True):
-        position %= step
+    steps = sorted(larger, reverse=True)
+    offsets = [reduce(mod, steps, (start - base).constant) for start in starts]
+    spacing = gcd(*[offset // stride * stride for offset in offsets])
+    position = reduce(mod, [*steps, *filter(None, [spacing])], Affine.var(INDEX) * sign - base)
     return (position // stride).to_ix()
 
 

@@ -99,8 +99,12 @@ class _Search:
         for kept in dict.fromkeys([read, self._cuts.fewest(read)] if patient else [read]):
             expand = self._expander(kept)
             sides = expand(scope, expected), candidate.then(expand(scope, candidate.after))
+            outlines = (
+                (self._expander(kept | {operand})(scope, expected), partial(expand, scope))
+                for operand in self._cuts.operands(expected, kept)
+            )
             try:
-                return self._matched(scope, *sides, patient)
+                return self._matched(scope, sides, outlines if patient else None)
             except MismatchError as error:
                 causes.append(error)
         raise causes[0]

@@ -6,7 +6,7 @@ from functools import cache
 from kernlark.deadline import Deadline
 from kernlark.errors import Location, OpenObligationError
 from kernlark.lang.goal import Equation, Goal
-from kernlark.lang.index import Cond, Le, Num, Sub, Var
+from kernlark.lang.index import Cond, Ix, Le, Num, Sub, Var
 from kernlark.lang.syntax import Apply, Name, Node
 from kernlark.lang.task import Translation
 from kernlark.lang.term import Binary, Fold, Ite, Read, Term, Undefined
@@ -114,19 +114,27 @@ class Setting:
     def is_carried(self, array: int) -> bool:
         return len(self._positions.get(array, ())) == 2
 
-    def counter(self, array: int) -> int | None:
-        """For an array that is defined by a loop, the position of the index that counts the loop."""
+    def earlier_turns(self, array: int) -> dict[int, tuple[Ix, ...]]:
+        """For each loop that defines the array, by its counter's position: the cell of the turn before.
+
+        A sum that nested loops keep in memory has several. The outermost comes first.
+        """
         array = self.origin(array)
         if array not in self.reached_from(array):
-            return None
-        if self.is_carried(array):
-            return self.dataflow.equations[self._positions[array][0]].variables
+            return {}
+        turns: dict[int, tuple[Ix, ...]] = {}
         for read in subterms(self.term(array)):
             if isinstance(read, Read) and read.array == array:
                 for position, index in enumerate(read.indices):
                     if Affine.of(index) == Affine.var(position) - 1:
-                        return position
-        raise OpenObligationError("a value is carried round a loop through memory", self.location(array))
+                        turns.setdefault(position, read.indices)
+                        break
+        if self.is_carried(array):
+            depth = self.dataflow.equations[self._positions[array][0]].variables
+            return {depth: (*first_variables(depth), Sub(Var(depth), Num(1)))}
+        if not turns:
+            raise OpenObligationError("a value is carried round a loop through memory", self.location(array))
+        return dict(sorted(turns.items()))
 
     def facts(self, array: int) -> tuple[Cond, ...]:
         """What holds of the indices of every cell that the kernel computes."""

@@ -60,6 +60,17 @@ class Steps:
 
         return unfolded(scope, term).then(lambda new: self.plain(scope, new))
 
+    def turn(self, scope: Scope, state: Term, tidy: Callable[[Scope, Term], Rewrite]) -> Rewrite:
+        """One iteration, with the loop's plain arrays unfolded."""
+        rewrite = self.unfold(scope, state, lambda _: True)
+        while plain := {
+            read.array
+            for read in reads_in(rewrite.after)
+            if self._setting.is_plain(read.array) and len(read.indices) > 1
+        }:
+            rewrite = rewrite.then(self.unfold(scope, rewrite.after, lambda read: read.array in plain))
+        return rewrite.then(tidy(scope, rewrite.after))
+
     def by_cases(self, scope: Scope, term: Term, rewrite: Callable[[Scope, Term], Rewrite]) -> Rewrite:
         """Calls `rewrite` on forms of the term that have no choice by position."""
         choice = next((part for part in outside_folds(term) if isinstance(part, Ite)), None)
