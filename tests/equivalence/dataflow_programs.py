@@ -104,7 +104,7 @@ class Program:
             level = self.store(2, combine(level(v(0), v(1)), level(v(0), v(1) + threads)))
         return level(v(0), 0)
 
-    def prove(self, output):
+    def finish(self, output):
         """`output` is the candidate's value for cell `v(0)`."""
         buffer = self.store(1, output)
         expected = read(len(INPUTS) + len(self._reference) - 1, v(0)).term
@@ -116,6 +116,10 @@ class Program:
         translation = Translation(task, names, (), operators, (TensorNotes("output", ()),), (), ())
         dataflow = Dataflow(equations, (Location("solution.py", 7),) * len(equations))
         self.task, self.equations = task, equations
+        return translation, dataflow
+
+    def prove(self, output):
+        translation, dataflow = self.finish(output)
         equivalence = prove_equivalence(translation, dataflow, Deadline.after(120))
         self.task = with_starts(translation, equivalence.starts).task
         return equivalence

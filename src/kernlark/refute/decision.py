@@ -74,7 +74,9 @@ class _Searches:
             hints = telling_probes(self._task, reduction, values.results, self._deadline)
             return values.thoroughly(hints)
 
-        return self._search(reduction.plans, search, reduction.dataflow)
+        return self._search(reduction.plans, search, reduction.dataflow) or self._search(
+            reduction.plans, lambda _, values: values.finely(), reduction.dataflow
+        )
 
     def after_safety_failed(self, error: UndecidedError) -> Refutation | None:
         """The goals are proved step by step, so the steps before a failed goal are safe."""

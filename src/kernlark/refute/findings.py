@@ -112,9 +112,13 @@ class Difference:
     actual: Range | None
     step: int | None
     store: Event | None
+    fine_gap: float | None = None
+    """The gap, if it took more than doubles to find."""
 
     @property
     def gap(self) -> float:
+        if self.fine_gap:
+            return self.fine_gap
         if self.actual is None or not self.actual.finite:
             return math.inf
         return max(self.actual.low - self.expected.high, self.expected.low - self.actual.high)

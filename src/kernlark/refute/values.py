@@ -11,6 +11,7 @@ from kernlark.lang.task import LaunchStep, Step, Translation
 from kernlark.refute import faults
 from kernlark.refute import inputs as patterns
 from kernlark.refute.findings import PLAIN_SEPARATION, Answer, Difference, Refutation
+from kernlark.refute.fine_gaps import fine_gap
 from kernlark.refute.inputs import POSITIVE, SIGNED
 from kernlark.refute.knowledge import last_writer
 from kernlark.refute.probes import changed_results, probes
@@ -83,6 +84,11 @@ class ValueSearch:
         thinning = wanting[0] if wanting and not tried[UNTHINNED] else UNTHINNED
         return self._run(self._routes[-1], _LAST, thinning, hints)
 
+    def finely(self) -> Refutation | None:
+        flow = self._replayer.flow
+        found = fine_gap(self._task, flow, self.results) if flow else None
+        return self._refutation(self._placed(found[0]), found[1]) if found else None
+
     def _thinning_out(
         self, route: Route, effort: Effort, thinnings: Sequence[Thinning], hints: Sequence[Probe]
     ) -> Refutation | None:
@@ -139,8 +145,14 @@ class ValueSearch:
             if answer.finished and not answer.difference:
                 _log.debug("the machine does not confirm %s", found)
                 return None
-            step = last_writer(self._replayer.knowledge, self._task.results[found.result].buffer)
-            found = answer.difference or replace(found, step=step)
+            found = answer.difference or self._placed(found)
+        return self._refutation(found, inputs)
+
+    def _placed(self, found: Difference) -> Difference:
+        buffer = self._task.results[found.result].buffer
+        return replace(found, step=last_writer(self._replayer.knowledge, buffer))
+
+    def _refutation(self, found: Difference, inputs: Inputs) -> Refutation:
         is_input = found.result >= len(self._task.results) - self._task.input_count
         return Refutation("input_modified" if is_input else "wrong_output", found, inputs)
 

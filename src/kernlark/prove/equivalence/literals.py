@@ -14,7 +14,6 @@ from kernlark.prove.equivalence.terms import ONE, UNITS, ZERO, subterms
 Value = Fraction | float
 """A float here is an infinity."""
 
-# A literal with so few significant bits, such as 0.375, is taken to mean itself.
 _ROUND_NUMERATOR = 1 << 10
 _SMALL_DENOMINATOR = 64
 _MOST_CONSTANTS = 12
@@ -53,6 +52,11 @@ class Literals:
         return self.canonical(Literal(Format.F64, int.from_bytes(struct.pack(">d", value))))
 
 
+def is_round(size: Fraction) -> bool:
+    """A literal with few significant bits, such as 0.375, is taken to mean itself."""
+    return size.numerator < _ROUND_NUMERATOR
+
+
 def choose_readings(reference: Iterable[Term], candidate: Iterable[Term]) -> tuple[Reading, ...]:
     """Reads each literal of the candidate as the simplest nearby expression in the reference's constants."""
     reference, candidate = list(reference), list(candidate)
@@ -60,7 +64,7 @@ def choose_readings(reference: Iterable[Term], candidate: Iterable[Term]) -> tup
     readings = {}
     for format, bits in _magnitudes(candidate):
         exact = magnitude(format, bits)
-        if exact.numerator >= _ROUND_NUMERATOR:
+        if not is_round(exact):
             meanings = chain(
                 _expressions(theirs), [exact.limit_denominator(_SMALL_DENOMINATOR)], _triples(theirs)
             )

@@ -27,7 +27,9 @@ def describe_difference(refutation: Refutation, found: Difference, names: Names)
     resolution = abs(found.expected.middle) / found.gap
     digits = 3 + math.ceil(math.log10(min(max(resolution, 1e3), 1e14)))
     expected, actual = _show(found.expected, digits), _show(found.actual, digits)
-    if refutation.kind == "input_modified":
+    if found.fine_gap:
+        headline = f"{cell} should be {expected}, and is off by {found.gap:.3g}"
+    elif refutation.kind == "input_modified":
         headline = f"the caller's {cell} ends as {actual}, but the reference leaves {expected} there"
     elif found.actual is None:
         headline = f"{cell} is never written, but should be {expected}"
