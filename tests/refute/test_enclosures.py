@@ -12,6 +12,7 @@ from kernlark.lang.index import ALWAYS, Num, Var
 from kernlark.lang.reading import infinity_bits, magnitude
 from kernlark.lang.task import Buffer, Compute, Result, Task
 from kernlark.lang.term import Apply1, Apply2, Binary, Comparison, Format, Literal, Read, Select, Unary
+from kernlark.refute.findings import Range
 from kernlark.refute.replayer import replaying
 from kernlark.refute.requests import AskCells, Pattern, Probe
 
@@ -86,12 +87,12 @@ def assert_encloses(term, truth, points):
     assert checked > len(points) / 3
 
 
-@pytest.mark.parametrize("op", Unary)
+@pytest.mark.parametrize("op", UNARY)
 def test_a_function_is_enclosed_tightly(op):
     assert_encloses(Apply1(op, X), lambda x, _: UNARY[op](x), sample_points(op.value))
 
 
-@pytest.mark.parametrize("op", Unary)
+@pytest.mark.parametrize("op", UNARY)
 def test_a_function_of_a_rounded_value_is_enclosed(op):
     term = Apply1(op, Apply2(Binary.DIV, X, number(7)))
     assert_encloses(term, lambda x, _: UNARY[op](x / 7), sample_points(op.value))
@@ -102,7 +103,7 @@ def test_an_operator_is_enclosed_tightly(op):
     assert_encloses(Apply2(op, X, Y), BINARY[op], sample_points(op.value))
 
 
-@pytest.mark.parametrize("format", Format)
+@pytest.mark.parametrize("format", [format for format in Format if not format.is_integer])
 def test_a_literal_covers_all_its_readings(format):
     chooser = random.Random(0)
     for bits in (1, 2, *(chooser.randrange(infinity_bits(format) * 3 // 4) for _ in range(12))):
@@ -113,14 +114,19 @@ def test_a_literal_covers_all_its_readings(format):
             assert magnitude(format, bits + 2) <= found.high
 
 
+def test_only_a_small_natural_number_is_whole():
+    found = list(enclosures(Apply1(Unary.WHOLE, X), [(x, 0) for x in (7, 0.5, -1, 2**31)]))
+    assert found == [Range(7, 7), None, None, None]
+
+
 def test_a_small_integer_is_a_point():
     found = enclosure(Apply2(Binary.MUL, X, number(-999)), 0.25)
     assert found.low == found.high == -249.75
 
 
-def test_a_comparison_that_a_reading_could_change_is_unknown():
+def test_a_comparison_that_a_reading_could_change_covers_both_arms():
     term = Select(Comparison.LT, X, number(0.1), number(1), number(2))
-    assert enclosure(term, 0.1) is None
+    assert enclosure(term, 0.1) == Range(1, 2)
     assert enclosure(term, 0.09).low == 1
     assert enclosure(term, 0.11).low == 2
 

@@ -74,8 +74,13 @@ def test_a_wrong_shape_is_refuted():
     assert "float32[24, 40]" in finding.message
 
 
-def test_a_parameter_that_the_constructor_transforms_refutes_nothing():
+def test_a_parameter_is_followed_from_its_draw_through_the_constructor():
     transposed = solution("torch.relu(x @ self.w.t())", "torch.randn(24, 24).t().contiguous()")
+    assert kernlark.verify(PROBLEM, transposed).verdict == "verified"
+
+
+def test_a_transformed_parameter_with_another_draw_refutes_nothing():
+    transposed = solution("torch.relu(x @ self.w.t())", "torch.rand(24, 24).t().contiguous()")
     result = kernlark.verify(PROBLEM, transposed)
     assert result.verdict == "unknown"
     assert "constructor transforms it" in result.findings[0].message

@@ -218,7 +218,7 @@ def test_source_lines_follow_inlining_out_of_headers():
 
 
 @pytest.mark.parametrize(
-    "body", ["L: ret; { L: ret; }", ".const .b8 table[4];", "{ ret;", ".loc 1 2 3 trap;", ".param .b32 p;"]
+    "body", ["L: ret; { L: ret; }", ".const .b8 table[4];", "{ ret;", ".loc 1 2 3 brkpt;", ".param .b32 p;"]
 )
 def test_unexpected_syntax_is_refused(body):
     with pytest.raises(UnsupportedError):

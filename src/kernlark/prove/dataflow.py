@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from kernlark.errors import Location
 from kernlark.lang.goal import Equation
+from kernlark.lang.term import Read
 
 
 @dataclass(frozen=True)
@@ -12,6 +13,11 @@ class Dataflow:
 
     equations: tuple[Equation, ...]
     locations: tuple[Location | None, ...]
+
+    @property
+    def has_demands(self) -> bool:
+        """Whether some equation defines no cell, but asks that an integer from memory be within bounds."""
+        return not all(isinstance(equation.left, Read) for equation in self.equations)
 
 
 @dataclass(frozen=True)

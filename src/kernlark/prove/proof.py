@@ -31,19 +31,19 @@ class Proof:
 
 def finish_proof(translation: Translation, reduction: Reduction, deadline: Deadline) -> Proof:
     equivalence = prove_equivalence(translation, reduction.dataflow, deadline)
-    summaries = _summaries(reduction) | {"equivalence": equivalence.summary}
+    stages = summaries(reduction) | {"equivalence": equivalence.summary}
     text = lean_file(reduction_text(translation, reduction), equivalence.lean)
-    return Proof(text, equivalence.readings, summaries, equivalence.starts)
+    return Proof(text, equivalence.readings, stages, equivalence.starts)
 
 
 def safety_proof(translation: Translation, reduction: Reduction) -> Proof:
     """The whole proof of a task that has no results."""
     theorem = "theorem proof : task.Correct readings :=\n  Task.correct_of_safe reduction (by decide +kernel)"
     ending = LeanText(("Kernlark.Check.SafetyAlone",), (theorem,))
-    return Proof(lean_file(reduction_text(translation, reduction), ending), (), _summaries(reduction))
+    return Proof(lean_file(reduction_text(translation, reduction), ending), (), summaries(reduction))
 
 
-def _summaries(reduction: Reduction) -> dict[str, str]:
+def summaries(reduction: Reduction) -> dict[str, str]:
     return {
         "segments": _structure(reduction),
         "safety": f"no race, in bounds, terminates ({len(reduction.goals)} index goals)",

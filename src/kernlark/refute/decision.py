@@ -11,7 +11,7 @@ from kernlark.lang.task import Translation
 from kernlark.prove.dataflow import Dataflow
 from kernlark.prove.explain import FailedGoalError
 from kernlark.prove.plan import StepPlan
-from kernlark.prove.proof import RECURSION_LIMIT, Proof, finish_proof, safety_proof
+from kernlark.prove.proof import RECURSION_LIMIT, Proof, finish_proof, safety_proof, summaries
 from kernlark.prove.reduction import Reduction, reduce
 from kernlark.refute import faults
 from kernlark.refute.conditions import telling_probes
@@ -45,6 +45,8 @@ def decide(
             return found
         raise
     if not translation.task.results:
+        if reduction.dataflow.has_demands:
+            return replace(finish_proof(translation, reduction, deadline), summaries=summaries(reduction))
         return safety_proof(translation, reduction)
     progress("equivalence")
     if found := searches.quick_values(reduction.plans, reduction.dataflow):
