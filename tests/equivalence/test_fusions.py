@@ -169,7 +169,19 @@ def sum_kept_in_memory(last=3):
     return program, stores(v(0), 4, 2, 3)
 
 
+def scattered_transposed_convolution(offset=1):
+    """A thread has one input and adds to three outputs, so an atomic's total ranges over all threads."""
+    term = transposed(v(0) // WIDTH, v(0) % WIDTH, v(1), v(2), 1, 1)
+    program = Program(ROWS * WIDTH, total(CHANNELS, total(3, term)))
+    thread, tap = v(1) * 8 + v(2), v(3)
+    position = thread % WIDTH + tap - offset
+    hit = And(below(position, WIDTH), Eq(ix(thread // (CHANNELS * WIDTH) * WIDTH + position), ix(v(0))))
+    added = where(hit, x(thread) * y(thread // WIDTH % CHANNELS * 3 + tap), 0)
+    return program, total(ROWS * CHANNELS * WIDTH // 8, total(8, total(3, added)))
+
+
 RIGHT = {
+    "scattered_transposed_convolution": scattered_transposed_convolution,
     "two_max_pools": two_max_pools,
     "scaled_after_pooling": scaled_after_pooling,
     "welford": welford,
@@ -187,6 +199,7 @@ RIGHT = {
 }
 
 WRONG = {
+    "scattered_one_cell_off": lambda: scattered_transposed_convolution(offset=0),
     "negated_after_pooling": lambda: scaled_after_pooling(scale=-0.5),
     "pool_too_narrow": lambda: two_max_pools(width=3),
     "welford_with_a_stale_mean": lambda: welford(stale_mean=True),

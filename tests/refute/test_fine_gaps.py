@@ -1,4 +1,4 @@
-"""A gap below the precision of doubles is found, and a constant that was merely rounded is not taken for one."""
+"""A gap below the precision of doubles is found, and a rounded constant is not taken for one."""
 
 import math
 

@@ -63,7 +63,11 @@ class Balls:
     """The arrays are the `inputs`, each one number throughout, and then the `definitions`."""
 
     def __init__(
-        self, inputs: Sequence[float], definitions: Sequence[Term], literal: Callable[[Literal], arb], steps: int
+        self,
+        inputs: Sequence[float],
+        definitions: Sequence[Term],
+        literal: Callable[[Literal], arb],
+        steps: int,
     ) -> None:
         self._inputs = inputs
         self._definitions = definitions

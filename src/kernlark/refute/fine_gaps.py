@@ -48,7 +48,9 @@ def _by_data(task: Task, value: float) -> Inputs:
     return (patterns.constant(task, value)[0], *patterns.constant(task, 1.0)[1:])
 
 
-def _search(read: "_Models", cell: Probe, family: Callable[[float], Inputs]) -> tuple[Difference, Inputs] | None:
+def _search(
+    read: "_Models", cell: Probe, family: Callable[[float], Inputs]
+) -> tuple[Difference, Inputs] | None:
     ordinary = [read.values(cell, family(value)) for value in _ORDINARY]
     if not all(a.is_finite() and b.is_finite() and a.overlaps(b) for a, b in ordinary):
         return None

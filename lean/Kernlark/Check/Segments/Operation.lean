@@ -116,6 +116,12 @@ def IntOp.symbolic (op : IntOp) (type : IntType) (resultBits : Nat) (a b : Sym) 
     | some result => (result, .always)
     | none => op.onIndices type resultBits a b
 
+/-- A mask that is constant only for this launch, such as `warpSize - 1`, may be the first operand. -/
+def IntOp.maskLast (op : IntOp) (type : IntType) (resultBits : Nat) (a b : Sym) : Outcome :=
+  match op, a with
+  | and, .const _ | or, .const _ | xor, .const _ => op.symbolic type resultBits b a
+  | _, _ => op.symbolic type resultBits a b
+
 def Comparison.toCond : Comparison → Ix → Ix → Cond
   | eq, a, b => .eq a b
   | lt, a, b => .lt a b
@@ -155,7 +161,7 @@ def Connective.symbolic : Connective → Test → Test → Test
 
 def Operation.symbolic (value : Operand → Sym) : Operation → Outcome
   | move a => (value a, .always)
-  | integer op type resultBits a b => op.symbolic type resultBits (value a) (value b)
+  | integer op type resultBits a b => op.maskLast type resultBits (value a) (value b)
   | compareIntegers comparison negate type a b =>
     match value a, value b with
     | .const m, .const n => (.const (comparison.onInts (type.read m) (type.read n) != negate).toNat, .always)

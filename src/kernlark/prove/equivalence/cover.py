@@ -7,17 +7,8 @@ from kernlark.lang.index import ALWAYS, Cond, Eq, Le, Not, Var, in_range
 from kernlark.lang.term import Apply2, Fold, Ite, Term
 from kernlark.prove.equivalence import laws
 from kernlark.prove.equivalence.derivation import MismatchError, Rewrite, Scope, congruence, in_part, keep
-from kernlark.prove.equivalence.pieces import (
-    INDEX,
-    Choice,
-    Leaf,
-    Loop,
-    Piece,
-    Union,
-    extent,
-    membership,
-    owner,
-)
+from kernlark.prove.equivalence.owners import membership, owner
+from kernlark.prove.equivalence.pieces import INDEX, Choice, Leaf, Loop, Piece, Union, extent
 from kernlark.prove.equivalence.setting import Setting
 from kernlark.prove.equivalence.terms import UNITS, parts, rebind
 from kernlark.prove.equivalence.tidy import Tidier
@@ -47,7 +38,7 @@ class Coverer:
     def _cover(self, scope: Scope, part: Term, piece: Piece) -> Rewrite:
         assert isinstance(part, Fold)
         match piece:
-            case Leaf(term, _, index):
+            case Leaf(term, _, index, _):
                 self._require(laws.members(scope, part), Eq(Var(scope.depth), index))
                 rewrite = laws.single(scope, part, index).then(lambda new: self._resolved(scope, new))
                 return rewrite.then(self._equate(scope, rewrite.after, term))

@@ -15,7 +15,8 @@ from kernlark.prove.equivalence.derivation import (
     keep,
 )
 from kernlark.prove.equivalence.lemmas import Lemmas
-from kernlark.prove.equivalence.pieces import Locator, leaves
+from kernlark.prove.equivalence.locate import Locator
+from kernlark.prove.equivalence.pieces import leaves
 from kernlark.prove.equivalence.setting import Setting
 from kernlark.prove.equivalence.starts import Starts
 from kernlark.prove.equivalence.terms import UNITS, arrays_in, has_fold, joined, operands

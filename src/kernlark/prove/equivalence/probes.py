@@ -5,16 +5,16 @@ is multiplied by do.
 """
 
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, pairwise, product
 
-from kernlark.lang.index import Eq, Ix, Var, number
+from kernlark.lang.index import Div, Eq, Ix, Var, number
 from kernlark.lang.term import Apply2, Binary, Fold, Read, Term
 from kernlark.prove.equivalence.derivation import MismatchError, Scope
 from kernlark.prove.equivalence.fitting import SPARE_SAMPLES, Point, atoms_in, fitted, points
 from kernlark.prove.equivalence.terms import first_variables, operands, parts, rebind, variables_in
-from kernlark.prove.index import evaluate, satisfy, variables
+from kernlark.prove.index import evaluate, interval, satisfy, variables
 
 _TRIES_IN_A_TERM = 200
 _MOST_SITES = 64
@@ -36,9 +36,10 @@ class _Site:
 
 
 class Prober:
-    """The fold is the reference's, and sits under `depth` variables."""
+    """The fold is the reference's, and sits under `depth` variables. Its index has digits at the `places`."""
 
-    def __init__(self, fold: Fold, depth: int) -> None:
+    def __init__(self, fold: Fold, depth: int, places: Sequence[int]) -> None:
+        self._radices = sorted({high // low for low, high in pairwise(places)} - {1})
         self._depth = depth
         sites = _sites(Scope(depth, (), ()).enter(fold.count), fold.body)
         moving = [site for site in sites if any(depth in variables_in(read) for read in site.reads)]
@@ -75,6 +76,12 @@ class Prober:
         features = [
             *first_variables(scope.depth),
             *[atom for atom in dict.fromkeys(atoms) if max(variables(atom)) < scope.depth],
+        ]
+        # One loop may run through several digits, as where two poolings are fused.
+        features += [
+            Div(Var(position), radix)
+            for position, radix in product(range(self._depth, scope.depth), self._radices)
+            if (interval(Var(position), scope.facts)[1] or 0) >= radix
         ]
         samples = islice(self._samples(self._site, scope, sites), len(features) + SPARE_SAMPLES)
         return scope.simplify(fitted(features, list(samples)))

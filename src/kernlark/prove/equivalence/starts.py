@@ -10,7 +10,8 @@ from kernlark.lang.term import Apply2, Binary, Fold, Ite, Literal, Read, Term
 from kernlark.prove.equivalence import laws
 from kernlark.prove.equivalence.cover import Equate
 from kernlark.prove.equivalence.derivation import MismatchError, Rewrite, Scope, congruence, in_part, keep
-from kernlark.prove.equivalence.pieces import Leaf, Locator
+from kernlark.prove.equivalence.locate import Locator
+from kernlark.prove.equivalence.pieces import Leaf
 from kernlark.prove.equivalence.setting import Setting
 from kernlark.prove.equivalence.terms import body_at
 from kernlark.prove.equivalence.tidy import Tidier

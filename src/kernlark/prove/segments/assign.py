@@ -153,6 +153,8 @@ def _integer(path: Path, operation: ptx.Integer, a: Value, b: Value) -> Value:
         case _, Const(m), Const(n):
             result = integers.on_constants(op, type, m, n)
             return Unknown(path.pc, "a division by zero") if result is None else Const(result % (1 << bits))
+        case IntOp.AND | IntOp.OR | IntOp.XOR, Const(), _:
+            return _integer(path, ptx.Integer(op, type, bits, operation.b, operation.a), b, a)
         case IntOp.OR, _, _:
             return Union(path.pc, bits, a, b)
         case IntOp.AND, Union(_, _, p, q), Const(n):

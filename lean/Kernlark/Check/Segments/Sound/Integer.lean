@@ -151,6 +151,17 @@ theorem IntOp.symbolic_sound [arith.Exact] (first : a ~ u) (second : b ~ v) :
     · exact fun _ => onPointers_sound first second ‹_›
     · exact onIndices_sound first second
 
+theorem IntOp.maskLast_sound [arith.Exact] (first : a ~ u) (second : b ~ v) :
+    (op.maskLast type resultBits a b).2.eval env = true →
+      (op.maskLast type resultBits a b).1 ~ op.eval type resultBits u v := by
+  have commutes (bitwise : op = and ∨ op = or ∨ op = xor) :
+      op.eval type resultBits u v = op.eval type resultBits v u := by
+    obtain rfl | rfl | rfl := bitwise <;> cases u <;> cases v <;>
+      simp [eval, apply, Nat.and_comm, Nat.or_comm, Nat.xor_comm]
+  unfold maskLast; split
+  iterate 3 exact commutes (by simp) ▸ symbolic_sound second first
+  exact symbolic_sound first second
+
 theorem Sym.Describes.clear {bits mask condition} (describes : a ~ u) (h : a.clear bits mask = some condition) :
     ∃ n, u = .bits n ∧ (condition.eval env = true ↔ (n &&& mask) % 2 ^ bits = 0) := by
   fun_induction Sym.clear bits mask a generalizing u condition with

@@ -25,7 +25,7 @@ theorem Operation.symbolic_sound [arith.Exact] {symbol : Operand → Sym}
   have scalar (a format) := (describes a).toTerm format
   cases operation with simp only [symbolic, eval, Value.combine]
   | move a => exact fun _ => describes a
-  | integer op type bits a b => exact IntOp.symbolic_sound (describes a) (describes b)
+  | integer op type bits a b => exact IntOp.maskLast_sound (describes a) (describes b)
   | compareIntegers comparison negate type a b =>
     have first := describes a; have second := describes b
     split
