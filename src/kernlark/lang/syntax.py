@@ -1,8 +1,17 @@
 """The base of every tree that is printed as Lean, and the one printer."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum
+from operator import attrgetter
 from typing import Any, ClassVar, dataclass_transform
+
+
+def _getter(names: tuple[str, ...]) -> Callable[[Any], tuple[Any, ...]]:
+    """`attrgetter` is several times as fast, but gives a tuple only for two names or more."""
+    if len(names) > 1:
+        return attrgetter(*names)
+    return lambda node: tuple([getattr(node, name) for name in names])
 
 
 @dataclass_transform(frozen_default=True)
@@ -14,13 +23,15 @@ class Node:
 
     lean: ClassVar[str]
     __match_args__: ClassVar[tuple[str, ...]]
+    _fields: ClassVar[Callable[[Any], tuple[Any, ...]]]
 
     def __init_subclass__(cls, lean: str = "") -> None:
         cls.lean = lean
         dataclass(frozen=True, eq=False)(cls)
+        cls._fields = _getter(cls.__match_args__)
 
     def children(self) -> tuple[Any, ...]:
-        return tuple([getattr(self, name) for name in self.__match_args__])
+        return type(self)._fields(self)
 
     def __hash__(self) -> int:
         known: int | None = self.__dict__.get("_hash")
