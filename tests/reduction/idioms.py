@@ -12,7 +12,10 @@ source = r"""
 
 KERNEL(early_exit) { INDEX; if (i >= n) return; out[i] = x[i]; }
 KERNEL(optional_argument) { INDEX; if (i < n) out[i] = x[i] + (bias ? bias[i % width] : 0.f); }
-KERNEL(mask_first) { INDEX; if (i < n) out[i] = x[((warpSize - 1) & threadIdx.x) + ((warpSize >> 1) ^ i % 64)]; }
+KERNEL(mask_first) {
+    INDEX;
+    if (i < n) out[i] = x[((warpSize - 1) & threadIdx.x) + ((warpSize >> 1) ^ i % 64)];
+}
 KERNEL(wide_division) {
     long i = (long)blockIdx.x * blockDim.x + threadIdx.x;
     if (i < n) out[i] = x[i / width + i % width];

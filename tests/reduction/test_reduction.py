@@ -31,9 +31,8 @@ def get_init_inputs(): return []
 )
 SOLUTION = Source.read(Path(__file__).with_name("idioms.py"))
 SAFE = """early_exit optional_argument mask_first wide_division negative_division unsigned_range_test
-    clamped_window
-counting_down second_exit carried_through_memory local_array vectors load_under_data store_under_data
-shuffles warp_barrier atomic_totals atomic_in_shared by_label by_mask position_of_largest"""
+clamped_window counting_down second_exit carried_through_memory local_array vectors load_under_data
+store_under_data shuffles warp_barrier atomic_totals atomic_in_shared by_label by_mask position_of_largest"""
 
 
 def later():
