@@ -11,8 +11,8 @@ from typing import Any
 
 from kernlark.deadline import Deadline
 from kernlark.lang.ptx import Dim3, Region, Space
-from kernlark.lang.syntax import Node, Symbol
 from kernlark.lang.task import Task
+from kernlark.prove.words import words
 from kernlark.refute import findings
 from kernlark.refute.findings import Answer
 from kernlark.refute.requests import Flow, Inputs, Knowledge, Question, Request, ThreadId
@@ -51,7 +51,7 @@ class Replayer:
         self._deadline = deadline
 
     def ask(self, question: Question, inputs: Inputs, budget: int) -> Answer:
-        self.send(_words(Request(inputs, budget, question)))
+        self.send(words(Request(inputs, budget, question)))
         output = self._process.stdout
         assert output
         while not select.select([output], [], [], self._deadline.remaining())[0]:
@@ -62,9 +62,9 @@ class Replayer:
         answer: Answer = _decode(json.loads(line))
         return answer
 
-    def send(self, words: Iterable[str]) -> None:
+    def send(self, text: Iterable[str]) -> None:
         try:
-            print(" ".join(words), file=self._process.stdin, flush=True)
+            print(" ".join(text), file=self._process.stdin, flush=True)
         except BrokenPipeError:
             raise self._failure() from None
 
@@ -84,34 +84,11 @@ def replaying(
     try:
         resource.prlimit(process.pid, resource.RLIMIT_DATA, (_MEMORY_LIMIT, _MEMORY_LIMIT))
         replayer = Replayer(task, knowledge, flow, process, deadline)
-        replayer.send(["mk", *_words(task), "mk", *_words(tuple(knowledge)), *_words(flow or Flow((), ()))])
+        replayer.send(["mk", *words(task), "mk", *words(tuple(knowledge)), *words(flow or Flow((), ()))])
         yield replayer
     finally:
         process.kill()
         process.communicate()
-
-
-def _words(tree: object) -> Iterator[str]:
-    """A tree as `Replay/Decode.lean` reads it."""
-    pending = [tree]
-    while pending:
-        match item := pending.pop():
-            case bool():
-                yield "true" if item else "false"
-            case int():
-                yield str(item)
-            case float():
-                yield str(int.from_bytes(struct.pack("<d", item), "little"))
-            case Symbol():
-                yield item.value
-            case tuple():
-                yield str(len(item))
-                pending += reversed(item)
-            case Node():
-                yield item.lean.rpartition(".")[2]
-                pending += reversed(item.children())
-            case _:
-                raise TypeError(f"{item!r} cannot be sent to the replay program")
 
 
 def _decode(item: Any) -> Any:

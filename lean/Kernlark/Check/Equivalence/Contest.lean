@@ -37,7 +37,8 @@ variable {K : Type} [ExpField K] {setting : Setting} {arrays : Arrays (Extended 
 attribute [local instance] Semiring.natCast
 
 theorem eval_prefer (comparison a b yes no) :
-    ⟦contest.prefer comparison a b yes no⟧env = contest.op.prefer comparison (⟦a⟧env) (⟦b⟧env) (⟦yes⟧env) (⟦no⟧env) := by
+    ⟦contest.prefer comparison a b yes no⟧env
+      = contest.op.prefer comparison (⟦a⟧env) (⟦b⟧env) (⟦yes⟧env) (⟦no⟧env) := by
   by_cases isMax : contest.op = .max <;> simp [prefer, Binary.prefer, Bool.cond_eq_ite, isMax]
 
 theorem eval_successor (term : Term) (i : Int) :
@@ -53,7 +54,8 @@ theorem sound (models : setting.Models arrays) (extremum : contest.op.isExtremum
     (nextPlace : ∀ i < contest.last,
       ⟦contest.nextPlace env.length⟧(env ++ [(i : Int)]) ⊑ ⟦successor env.length contest.place⟧(env ++ [(i : Int)]))
     {result : Extended K} (found : ⟦contest.winner env.length⟧env = some result) :
-    ∃ k ≤ contest.last, result = .finite (k : K) ∧ ⟦contest.place.at env.length (.num contest.last)⟧env = some result := by
+    ∃ k ≤ contest.last, result = .finite (k : K)
+      ∧ ⟦contest.place.at env.length (.num contest.last)⟧env = some result := by
   simp only [Term.eval_at, Ix.eval_num] at firstBest firstPlace ⊢
   refine first_best (term := fun i => ⟦contest.term⟧(env ++ [(i : Int)]))
     (best := fun i => ⟦contest.best⟧(env ++ [(i : Int)])) (place := fun i => ⟦contest.place⟧(env ++ [(i : Int)]))

@@ -90,7 +90,8 @@ variable {K : Type} [ExpField K] {setting : Setting} {arrays : Arrays (Extended 
 
 theorem fold_flatten {β : Type} {op : β → β → β} {unit : β} (monoid : IsCommMonoid op unit) (m n : Nat)
     (f : Nat → Nat → β) :
-    foldRange op unit m (fun i => foldRange op unit n (f i)) = foldRange op unit (m * n) fun k => f (k / n) (k % n) := by
+    foldRange op unit m (fun i => foldRange op unit n (f i))
+      = foldRange op unit (m * n) fun k => f (k / n) (k % n) := by
   have append (first : Nat) (g : Nat → β) : ∀ n, foldRange op unit (first + n) g
       = op (foldRange op unit first g) (foldRange op unit n fun j => g (first + j)) := by
     intro n

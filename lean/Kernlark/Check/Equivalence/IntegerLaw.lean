@@ -107,7 +107,8 @@ theorem Setting.Models.bounds (models : setting.Models arrays) {term range} (fou
   rename_i q constant
   obtain ⟨integer, rfl⟩ := found
   refine ⟨q.num, ?_, Int.le_refl _, Int.le_refl _⟩
-  rw [constantOf_sound constant, Extended.ofLiteral, ← ofRat_intCast, show (q.num : Rat) = q from Rat.ext rfl integer.symm]
+  rw [constantOf_sound constant, Extended.ofLiteral, ← ofRat_intCast,
+    show (q.num : Rat) = q from Rat.ext rfl integer.symm]
 
 theorem Setting.Models.below (models : setting.Models arrays) {term count} (below : setting.below term count)
     (env : List Int) : ∃ n < count, ⟦term⟧env = some (.finite ((n : Int) : K)) := by
@@ -157,7 +158,8 @@ theorem IntegerLaw.sound (models : setting.Models arrays) (holds : scope.Holds e
     rw [Ix.eval_num] at high
     rw [← applied.2, Term.exact_unary, Term.exact_ofIndex, ← Int.toNat_of_nonneg low, whole_of_small (by omega)]
   case intoArms =>
-    unpack applied <;> subst applied <;> simp only [Term.exact_unary, Term.exact_ite, Term.exact_select, Comparison.select]
+    unpack applied <;> subst applied <;>
+      simp only [Term.exact_unary, Term.exact_ite, Term.exact_select, Comparison.select]
     · split <;> rfl
     · split
       · split <;> rfl
@@ -169,7 +171,8 @@ theorem IntegerLaw.sound (models : setting.Models arrays) (holds : scope.Holds e
     obtain ⟨a, first, _, _⟩ := models.bounds left env
     obtain ⟨b, second, _, _⟩ := models.bounds right env
     rw [Term.exact_select, first, second, select_integers]
-    cases test <;> cases outcome <;> simp only [decides, Bool.and_eq_true, Bool.or_eq_true, decide_eq_true_eq] at decided <;>
+    cases test <;> cases outcome <;>
+      simp only [decides, Bool.and_eq_true, Bool.or_eq_true, decide_eq_true_eq] at decided <;>
       first | exact if_pos (by omega) | exact if_neg (by omega)
   all_goals
     obtain ⟨⟨count, body⟩, found, given⟩ := Option.bind_eq_some_iff.1 applied

@@ -97,8 +97,8 @@ noncomputable def Law.apply (setting : Setting) (scope : Scope) (term : Term) : 
     | _ => none
   | zeroProduct => match term with
     | .binary .mul a b =>
-      provided (a.same (unitOf .add) && (setting.traits b).isNumber || b.same (unitOf .add) && (setting.traits a).isNumber)
-        (unitOf .add)
+      provided (a.same (unitOf .add) && (setting.traits b).isNumber
+        || b.same (unitOf .add) && (setting.traits a).isNumber) (unitOf .add)
     | _ => none
   | extremum => match term with
     | .select comparison a b yes no =>
@@ -116,7 +116,8 @@ noncomputable def Law.apply (setting : Setting) (scope : Scope) (term : Term) : 
     provided (op.isExtremum && alwaysHas op constant term) (.binary op constant (Equivalence.erase op constant term))
   | inRange op format bits => match term with
     | .read array indices =>
-      provided (array.blt setting.task.inputCount && beyond (setting.largest array) op (format.read setting.readings bits))
+      provided (array.blt setting.task.inputCount
+          && beyond (setting.largest array) op (format.read setting.readings bits))
         (.binary op (.literal format bits) (.read array indices))
     | _ => none
 

@@ -134,7 +134,8 @@ def Consequence.run (facts : List Fact) : Consequence → Option Fact
   | mul a b => (a.run facts).bind fun a => (b.run facts).bind fun b =>
     (a.relation.mul b.relation).map (⟨a.poly.mul b.poly, ·⟩)
 
-theorem Relation.add_holds {r s t : Relation} {x y : K} (sum : r.add s = some t) (left : r.Holds x) (right : s.Holds y) :
+theorem Relation.add_holds {r s t : Relation} {x y : K} (sum : r.add s = some t)
+    (left : r.Holds x) (right : s.Holds y) :
     t.Holds (x + y) := by
   have nonneg := ExpField.add_nonneg (a := x) (b := y)
   have positive := ExpField.add_pos (a := x) (b := y)

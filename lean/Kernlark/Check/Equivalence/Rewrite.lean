@@ -73,7 +73,8 @@ noncomputable def Rewrite.run : Rewrite → (upwards : Bool) → Scope → Term 
   | telescope family count cert step, upwards, scope, term =>
     (step.run upwards (scope.enter count) (successor scope.depth family)).bind fun
       | .binary op previous body =>
-        provided (term.same (family.at scope.depth count) && previous.same family && scope.shows (.le (.num 0) count) cert)
+        provided (term.same (family.at scope.depth count) && previous.same family
+            && scope.shows (.le (.num 0) count) cert)
           (.fold op (family.at scope.depth (.num 0)) count body)
       | _ => none
   | lemma number values cert, upwards, scope, term =>

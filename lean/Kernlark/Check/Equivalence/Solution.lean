@@ -117,7 +117,8 @@ theorem define_unfold {arrays : Arrays α} {next k : Nat} {terms : List Term} {t
     cases k with
     | zero =>
       cases found
-      rw [eval_readsBelow arith (fun _ earlier => define_below arith (arrays := arrays) (next := next) earlier (term :: rest)) below]
+      rw [eval_readsBelow arith
+        (fun _ earlier => define_below arith (arrays := arrays) (next := next) earlier (term :: rest)) below]
       simp [define, define_below]
     | succ k =>
       rw [show next + (k + 1) = next + 1 + k by omega] at below ⊢

@@ -26,7 +26,7 @@ from kernlark.prove.equivalence.integers import simplify_integers
 from kernlark.prove.equivalence.laws import law
 from kernlark.prove.equivalence.reroll import reroll
 from kernlark.prove.equivalence.setting import Setting
-from kernlark.prove.equivalence.terms import JOINS, UNITS, ZERO, joined, operands, parts, with_parts
+from kernlark.prove.equivalence.terms import JOINS, ONE, UNITS, ZERO, joined, operands, parts, with_parts
 from kernlark.prove.index import Affine, simplify_cond
 
 _GREATEST_POWER = 8
@@ -114,6 +114,8 @@ class Tidier:
             return laws.fold_law("vanish", fold, unit)
         if fold.count in (Num(0), Num(1)):
             return laws.unroll(scope, fold)
+        if (fold.op, fold.body) == (Binary.ADD, ONE) and isinstance(fold.count, Num):
+            return laws.fold_law("countOnes", fold, OfIndex(fold.count))
         match fold.count, fold.body:
             case Num(outer_count), Fold(fold.op, _, Num(inner_count), Read(_, indices)):
                 forms = list(map(Affine.of, indices))
