@@ -68,6 +68,14 @@ def test_the_script_and_the_search_draw_the_same_values():
     assert repro_template.values(fields, torch.tensor(far)).tolist() == [pattern.value(cell) for cell in far]
 
 
+def test_a_wrong_integer_is_reported():
+    problem = PROBLEM.replace("torch.relu(x @ self.weight)", "(x @ self.weight).argmax(1)")
+    (finding,) = kernlark.verify(problem, solution("(x @ self.w).argmin(1)")).findings
+    assert finding.kind == "wrong_output"
+    assert finding.witness["visible"]
+    assert finding.witness["expected"] != finding.witness["actual"]
+
+
 def test_a_wrong_shape_is_refuted():
     (finding,) = kernlark.verify(PROBLEM, solution("torch.relu(x @ self.w).t()")).findings
     assert finding.kind == "wrong_output"

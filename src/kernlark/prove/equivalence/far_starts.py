@@ -8,13 +8,13 @@ from collections.abc import Iterator, Sequence
 from heapq import nsmallest
 from itertools import islice, product
 
-from kernlark.lang.reading import infinity_bits, magnitude
 from kernlark.lang.task import Task
 from kernlark.lang.term import Apply1, Apply2, Binary, Fold, Ite, Literal, Read, Term, Unary
 from kernlark.options.starts import LEAST_MAGNITUDE, Start
 from kernlark.options.terms import value_of
 from kernlark.prove.dataflow import Dataflow
 from kernlark.prove.equivalence.literals import Literals
+from kernlark.prove.equivalence.starts import largest_in
 from kernlark.prove.equivalence.terms import arrays_in, operands, subterms
 from kernlark.prove.equivalence.traits import TraitTable
 
@@ -63,10 +63,13 @@ def _is_harmless(task: Task, fold: Fold, start: Start) -> bool:
     cell: Term = fold
     while isinstance(cell, Fold | Ite):
         cell = cell.body if isinstance(cell, Fold) else cell.yes
-    if isinstance(cell, Read) and cell.array < task.input_count:
-        format = task.buffers[cell.array].format
-        if abs(start.value) >= magnitude(format, infinity_bits(format) - 1):
-            return True
+    inputs = task.buffers[: task.input_count]
+    if (
+        isinstance(cell, Read)
+        and cell.array < len(inputs)
+        and abs(start.value) >= largest_in(inputs[cell.array])
+    ):
+        return True
     if fold.op == Binary.MAX and TraitTable(Literals(()), task.input_count, task.reference)(cell).nonneg:
         return True
     array = task.input_count + start.operation

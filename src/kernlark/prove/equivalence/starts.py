@@ -6,6 +6,7 @@ from fractions import Fraction
 
 from kernlark.lang.index import Ix, Not, Num, in_range
 from kernlark.lang.reading import infinity_bits, magnitude
+from kernlark.lang.task import Buffer
 from kernlark.lang.term import Apply2, Binary, Fold, Ite, Literal, Read, Term
 from kernlark.prove.equivalence import laws
 from kernlark.prove.equivalence.cover import Equate
@@ -73,10 +74,16 @@ class Starts:
         return rewrite.then(congruence(rewrite.after, (repeated.reversed(), keep(start))))
 
 
+def largest_in(buffer: Buffer) -> Fraction:
+    """A bound on the size of an input's cells."""
+    if buffer.format.is_integer:
+        return Fraction(buffer.least + buffer.spread)
+    return magnitude(buffer.format, infinity_bits(buffer.format) - 1)
+
+
 def is_beyond(setting: Setting, op: Binary, literal: Literal, cell: Term) -> bool:
     """The term is a cell of an input, and the literal is at or past the end of that input's range."""
     if not (isinstance(cell, Read) and cell.array < setting.task.input_count):
         return False
-    value, format = setting.literals.value(literal), setting.task.buffers[cell.array].format
-    largest = magnitude(format, infinity_bits(format) - 1)
+    value, largest = setting.literals.value(literal), largest_in(setting.task.buffers[cell.array])
     return isinstance(value, Fraction) and (-value if op == Binary.MAX else value) >= largest

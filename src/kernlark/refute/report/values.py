@@ -23,7 +23,7 @@ _PLAIN_OPERATORS = {*VIEWS, "_to_copy", "clone", "copy", "uniform", "normal"}
 def describe_difference(refutation: Refutation, found: Difference, names: Names) -> Finding:
     cell, index = names.result_cell(found.result, found.position)
     format = names.task.buffers[names.task.results[found.result].buffer].format
-    visible = found.separation > _VISIBLE_ULPS * 2.0 ** -PRECISION[format]
+    visible = format.is_integer or found.separation > _VISIBLE_ULPS * 2.0 ** -PRECISION[format]
     resolution = abs(found.expected.middle) / found.gap
     digits = 3 + math.ceil(math.log10(min(max(resolution, 1e3), 1e14)))
     expected, actual = _show(found.expected, digits), _show(found.actual, digits)
@@ -39,7 +39,7 @@ def describe_difference(refutation: Refutation, found: Difference, names: Names)
     inputs = list(_inputs(refutation, names))
     shown = inputs[:_MOST_INPUTS] + ["(repro.py has the other inputs)"] * (len(inputs) > _MOST_INPUTS)
     explanation = [f"{'' if k else 'when':5}{text}" for k, text in enumerate(shown)]
-    if math.isfinite(found.gap):
+    if math.isfinite(found.gap) and format in _DTYPES:
         fineness = "is fine enough to show that" if visible else "may be too coarse to show that"
         explanation.append(f"In exact arithmetic the gap is {found.gap:.3g}. {_DTYPES[format]} {fineness}.")
     elif found.actual and math.isnan(found.actual.low):
