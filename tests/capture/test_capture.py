@@ -59,6 +59,7 @@ template <class T, int Scale> __global__ void scale(const T* x, T* y, Shape shap
   if (i < shape.count) y[i] = expf(x[i]) * Scale * FACTOR + __shfl_down_sync(~0u, x[i], 1);
 }
 }
+__device__ float newer_than_clang(float x) { return __tanhf(x); }
 #define DEFINE_FILL(name) static __global__ void name(float* y, float value) { *y = value; }
 DEFINE_FILL(fill);
 

@@ -22,5 +22,8 @@ template <KernlarkNumber A, KernlarkNumber B> auto max(A a, B b) -> decltype(a +
   else return a > b ? a : b;
 }
 
+// clang's headers are older than this intrinsic.
+__device__ float __tanhf(float);
+
 // clang turns `kernel<<<...>>>(...)` into this call, one cudaSetupArgument per argument, and cudaLaunch.
 extern "C" cudaError_t cudaConfigureCall(dim3 grid, dim3 block, size_t shared = 0, cudaStream_t stream = nullptr);
