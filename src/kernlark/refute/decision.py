@@ -49,7 +49,7 @@ def decide(
             return replace(finish_proof(translation, reduction, deadline), summaries=summaries(reduction))
         return safety_proof(translation, reduction)
     progress("equivalence")
-    if found := searches.quick_values(reduction.plans, reduction.dataflow):
+    if found := searches.quick_values(reduction):
         return replace(found, reduction=reduction)
     try:
         return finish_proof(translation, reduction, proof_deadline)
@@ -68,8 +68,8 @@ class _Searches:
     def glance(self) -> Refutation | None:
         return self._search((), lambda replayer, _: faults.glance(replayer))
 
-    def quick_values(self, proved: Sequence[StepPlan], dataflow: Dataflow | None = None) -> Refutation | None:
-        return self._search(proved, lambda _, values: values.quickly(), dataflow)
+    def quick_values(self, reduction: Reduction) -> Refutation | None:
+        return self._search(reduction.plans, lambda _, values: values.quickly(), reduction.dataflow)
 
     def thorough_values(self, reduction: Reduction) -> Refutation | None:
         def search(_: Replayer, values: ValueSearch) -> Refutation | None:

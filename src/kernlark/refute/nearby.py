@@ -68,8 +68,7 @@ class _Search:
     def refutes(self, translation: Translation) -> bool:
         if self._shown_wrong_again(translation.task):
             return True
-        reduction = self.reduction(translation)
-        found = _Searches(translation, self._deadline).quick_values(reduction.plans, reduction.dataflow)
+        found = _Searches(translation, self._deadline).quick_values(self.reduction(translation))
         self._witnesses += filter(None, [found])
         return found is not None
 

@@ -18,8 +18,6 @@ inductive ValueLaw
   | cancel
   /-- `ofIndex (a + b) = ofIndex a + ofIndex b`. -/
   | indexSum
-  /-- `a op fold b = a op fold (a op b)`, for a maximum or a minimum. -/
-  | spread
   /-- Takes an added number, or a positive factor, out of a maximum or a minimum. -/
   | monotone (operand : Term)
 
@@ -41,10 +39,6 @@ def ValueLaw.apply (setting : Setting) (depth : Nat) (term : Term) : ValueLaw �
     | _ => none
   | indexSum => match term with
     | .ofIndex (.add a b) => some (.binary .add (.ofIndex a) (.ofIndex b))
-    | _ => none
-  | spread => match term with
-    | .binary op a (.fold own start count body) =>
-      provided (own == op && op.isExtremum) (.binary op a (.fold op start count (.binary op (a.weaken depth) body)))
     | _ => none
   | monotone operand => match term with
     | .fold op start count (.binary change moved body) =>
@@ -111,17 +105,6 @@ theorem ValueLaw.sound (models : setting.Models arrays) {law : ValueLaw} {term r
     rw [Term.exact_binary, value, models.eval_unit]
     exact congrArg (some ∘ Extended.finite) (AddCommGroup.add_neg_cancel x)
   case indexSum => unpack applied; simp [← applied, Extended.binary, Extended.add, Ring.intCast_add]
-  case spread =>
-    unpack applied
-    rename_i count _
-    obtain ⟨⟨rfl, extremum⟩, rfl⟩ := applied
-    have monoid := monoid_of (K := K) (isMonoid_of_extremum extremum)
-    simp only [Term.exact_binary, Term.exact_fold, Term.eval_weaken]
-    induction (count.eval env).toNat with
-    | zero => rfl
-    | succ n ih =>
-      rw [foldRange_succ, foldRange_succ, ← monoid.assoc, ih, monoid.assoc]
-      conv => rhs; rw [monoid.left_comm (foldRange ..), ← monoid.assoc, Binary.apply_self extremum]
   case monotone operand =>
     unpack applied
     rename_i op _ count change _ _

@@ -63,11 +63,10 @@ def _is_harmless(task: Task, fold: Fold, start: Start) -> bool:
     cell: Term = fold
     while isinstance(cell, Fold | Ite):
         cell = cell.body if isinstance(cell, Fold) else cell.yes
-    inputs = task.buffers[: task.input_count]
     if (
         isinstance(cell, Read)
-        and cell.array < len(inputs)
-        and abs(start.value) >= largest_in(inputs[cell.array])
+        and cell.array < task.input_count
+        and abs(start.value) >= largest_in(task.buffers[cell.array])
     ):
         return True
     if fold.op == Binary.MAX and TraitTable(Literals(()), task.input_count, task.reference)(cell).nonneg:

@@ -122,6 +122,9 @@ class Setting:
         array = self.origin(array)
         if array not in self.reached_from(array):
             return {}
+        if self.is_carried(array):
+            depth = self.dataflow.equations[self._positions[array][0]].variables
+            return {depth: (*first_variables(depth), Sub(Var(depth), Num(1)))}
         turns: dict[int, tuple[Ix, ...]] = {}
         for read in subterms(self.term(array)):
             if isinstance(read, Read) and read.array == array:
@@ -129,9 +132,6 @@ class Setting:
                     if Affine.of(index) == Affine.var(position) - 1:
                         turns.setdefault(position, read.indices)
                         break
-        if self.is_carried(array):
-            depth = self.dataflow.equations[self._positions[array][0]].variables
-            return {depth: (*first_variables(depth), Sub(Var(depth), Num(1)))}
         if not turns:
             raise OpenObligationError("a value is carried round a loop through memory", self.location(array))
         return dict(sorted(turns.items()))
