@@ -155,6 +155,18 @@ def welford(float_count=False, first_taken=False, stale_mean=False):
     return program, (tanh(x(v(0))) - mean) * rsqrt(variance + f32(1e-5))
 
 
+def welford_in_another_order(width=7):
+    """The deviations come first, with their factors swapped, and the mean multiplies by a reciprocal."""
+    cell = x(v(0) * width + v(1))
+    centred = cell - read(2, v(0))
+    program = Program(ROWS, total(width, cell) / width, total(width, centred * centred))
+    share, old = 1 / Scalar(OfIndex(ix(v(1) + 1))), read(program.next_array + 1, v(0), v(1))
+    new = share * (cell - old) + old
+    deviations = program.loop(1, width, 0, lambda so_far: (cell - new) * (cell - old) + so_far)
+    program.loop(1, width, 0, lambda _: new)
+    return program, deviations
+
+
 def sum_kept_in_memory(last=3):
     """Three nested loops add to one cell, and each store reads the one before."""
     program = Program(ROWS, total(60, x(v(0) * 60 + v(1))))
@@ -185,6 +197,7 @@ RIGHT = {
     "two_max_pools": two_max_pools,
     "scaled_after_pooling": scaled_after_pooling,
     "welford": welford,
+    "welford_in_another_order": welford_in_another_order,
     "welford_with_a_float_count": lambda: welford(float_count=True),
     "welford_from_the_first_term": lambda: welford(first_taken=True),
     "sum_kept_in_memory": sum_kept_in_memory,

@@ -127,6 +127,13 @@ KERNEL(barrier_in_a_ragged_loop) {
     if (i < n) out[i] = x[i];
     __syncthreads();
 }
+KERNEL(failing_assertion) { INDEX; assert(i != n - 7); if (i < n) out[i] = x[i]; }
+KERNEL(traps_instead_of_storing) { INDEX; if (i >= n) __trap(); out[i] = x[i]; }
+KERNEL(partial_mask_at_run_time) {
+    INDEX;
+    float v = __shfl_down_sync(ALL >> (width - 36), x[0], 1);
+    if (i < n) out[i] = v;
+}
 KERNEL(gather) { INDEX; if (i < n) out[i] = x[__float_as_int(x[i])]; }
 KERNEL(never_ends) { INDEX; for (unsigned j = 0; j != n + 1; j += 2) out[0] = x[0]; }
 

@@ -100,6 +100,18 @@ def test_a_fault_is_a_false_goal_with_its_line(translation_of, kernel, cause, te
     assert any(text in SOLUTION.text.splitlines()[at.line - 1] for at in raised.value.locations)
 
 
+def test_an_assertion_is_refused_and_not_skipped(translation_of):
+    with pytest.raises(UnsupportedError, match=r"\$str"):
+        translation_of("failing_assertion")
+
+
+@pytest.mark.parametrize("kernel", ["traps_instead_of_storing", "partial_mask_at_run_time"])
+def test_a_line_that_no_thread_may_reach_is_no_exit(translation_of, kernel):
+    translation = translation_of(kernel)
+    with pytest.raises(UndecidedError):
+        reduced(translation)
+
+
 def test_an_address_from_data_is_unsupported(translation_of):
     with pytest.raises(UnsupportedError, match="an address depends on"):
         reduced(translation_of("gather"))
