@@ -6,13 +6,15 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from kernlark.api import Finding, Result, Verdict, check, safety, verify
     from kernlark.batching import batch
+    from kernlark.library import load
 
-__all__ = ["Finding", "Result", "Verdict", "batch", "check", "safety", "verify"]
+__all__ = ["Finding", "Result", "Verdict", "batch", "check", "load", "safety", "verify"]
 __version__ = "0.1.0"
 
 
 def __getattr__(name: str) -> object:
     # Loaded by need, so that the confined processes import nothing but the capture.
     if name in __all__:
-        return getattr(import_module("kernlark.batching" if name == "batch" else "kernlark.api"), name)
+        home = {"batch": "batching", "load": "library"}.get(name, "api")
+        return getattr(import_module(f"kernlark.{home}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -2,12 +2,14 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
 from kernlark import pipeline, subject
+from kernlark.callables import Examples
 from kernlark.certificate import folder
 from kernlark.errors import InputError, UnsupportedError
 from kernlark.options.choices import Options, Request
@@ -15,7 +17,7 @@ from kernlark.options.sizes import require_constants, shapes, spelled
 from kernlark.options.work import require_kernel
 from kernlark.report.recorder import Progress, Recorder
 from kernlark.report.result import Finding, RefutedError, Result, Verdict, combined
-from kernlark.sources import PathLike, load_inputs, load_pair, load_source
+from kernlark.sources import Libraries, PathLike, load_inputs, load_pair, load_source
 
 __all__ = ["Finding", "Result", "Verdict", "check", "safety", "verify"]
 
@@ -25,8 +27,8 @@ _LONGEST_TIMEOUT = 1_000_000  # longer waits overflow in system calls
 
 
 def verify(
-    problem: PathLike,
-    solution: PathLike,
+    problem: PathLike | Callable[..., object],
+    solution: PathLike | Callable[..., object],
     *,
     arith: Literal["exact", "float32"] = "exact",
     arch: str = DEFAULT_ARCH,
@@ -37,22 +39,24 @@ def verify(
     params: Literal["any", "initial"] = "any",
     require_kernels: bool = False,
     suggest: bool = True,
-    inputs: PathLike | None = None,
+    inputs: PathLike | Examples | None = None,
+    libraries: Libraries = (),
     out: PathLike | None = None,
     timeout: float = DEFAULT_TIMEOUT,
     progress: Progress | None = None,
 ) -> Result:
     """Prove that the solution's `ModelNew` equals the problem's `Model`, or another solution's `ModelNew`.
 
-    Each is a path, or Python source (a string with a line break in it). If the verdict is `verified`,
+    Each is a path, or Python source (a string with a line break in it). Or both are functions, and `inputs`
+    is a list of example arguments, or a function that returns one. If the verdict is `verified`,
     a certificate is written to the folder `out`, and if it is `refuted`, `repro.py` is. `progress` is given
     the name of each stage as it starts. `sizes` maps a constant's name to a value or a list of values,
     and `timeout` covers all the shapes. The other keywords are the command line's options.
     """
     try:
         choices = require_options(timeout, arith, arch, mode, sizes, accept, assume, params)
-        sources = load_pair(problem, solution)
-        shared = load_inputs(inputs, *sources)
+        sources = load_pair(problem, solution, libraries, inputs)
+        shared = None if callable(problem) else load_inputs(inputs, *sources)
         require_constants(shared or sources[0], choices[0].sizes)
         folders = [None] * len(choices) if out is None else _folders(out, choices)
         if arith != "exact":
@@ -99,6 +103,7 @@ def safety(
     *,
     arch: str = DEFAULT_ARCH,
     mode: Literal["train", "eval"] = "train",
+    libraries: Libraries = (),
     timeout: float = DEFAULT_TIMEOUT,
     progress: Progress | None = None,
 ) -> Result:
@@ -109,9 +114,10 @@ def safety(
     run = Recorder("exact", timeout, progress)
     try:
         _require_timeout(timeout)
-        sources = (
-            (load_source(solution, "solution.py"),) * 2 if problem is None else load_pair(problem, solution)
-        )
+        if problem is None:
+            sources = (load_source(solution, "solution.py", libraries),) * 2
+        else:
+            sources = load_pair(problem, solution, libraries)
         pipeline.prove(subject.safety_subject(Request(*sources, arch, Options(mode)), run), run)
         result = run.verified()
     except Exception as error:
@@ -125,6 +131,7 @@ def check(
     solution: PathLike | None = None,
     *,
     inputs: PathLike | None = None,
+    libraries: Libraries = (),
     timeout: float = DEFAULT_TIMEOUT,
     progress: Progress | None = None,
 ) -> Result:
@@ -135,15 +142,11 @@ def check(
         if (problem is None) != (solution is None) or (problem is None and inputs is not None):
             raise InputError("give both the problem and the solution, or neither")
         if parts := folder.shape_folders(Path(certificate)):
-            return combined(
-                [
-                    check(part, problem, solution, inputs=inputs, timeout=timeout, progress=progress)
-                    for part in parts
-                ]
-            )
+            one = partial(check, inputs=inputs, libraries=libraries, timeout=timeout, progress=progress)
+            return combined([one(part, problem, solution) for part in parts])
         sources = None
         if problem is not None and solution is not None:
-            pair = load_pair(problem, solution)
+            pair = load_pair(problem, solution, libraries)
             sources = tuple(filter(None, (load_inputs(inputs, *pair), *pair)))
         stored = folder.read_certificate(Path(certificate))
     except Exception as error:

@@ -74,7 +74,9 @@ def replay(certificate: Certificate, sources: tuple[Source, ...] | None, run: Re
         )
     else:
         _require_same_sources(sources, sources_of(request))
-        traces = capture(request, run)
+        *inputs, problem, solution = sources
+        here = replace(request, problem=problem, solution=solution, inputs=next(iter(inputs), None))
+        traces = capture(here, run)
         if _programs(request, traces) != _programs(request, stored):
             raise RejectedError(
                 "the sources do not give the program and specification that the certificate holds"

@@ -20,15 +20,21 @@ _UNMODELLED = re.compile(
 
 
 def compile_error(
-    output: str, lines: Sequence[Location | None], fallback: Location | None
+    output: str, lines: Sequence[Location | None], fallback: Location | None, roots: Sequence[str] = ()
 ) -> InputError | UnsupportedError:
-    """For the first error in `output`. `lines` locates the lines of the embedded source."""
+    """For the first error in `output`. `lines` locates the lines of the embedded source.
+
+    The user's own files are those in the folders `roots`.
+    """
     error = _ERROR.search(output)
     if error is None:
         return input_error(f"the compiler failed: {output.strip()[-200:]}", fallback)
     # An error inside a header is followed by notes that lead back to the user's line.
     line = _EMBEDDED_LINE.search(output, output.rfind("\n", 0, error.start()) + 1)
     location = lines[int(line[1]) - 1] if line and 0 < int(line[1]) <= len(lines) else fallback
+    rest = output[output.rfind("\n", 0, error.start()) + 1 :]
+    if roots and (place := re.search(rf"(?:{'|'.join(map(re.escape, roots))})/([^:(\n]+)[:(](\d+)", rest)):
+        location = Location(place[1].rpartition("/")[2], int(place[2]))
     if name := _UNMODELLED.search(error[1]):
         return UnsupportedError(f"{name[0]} is not supported", location)
     return input_error(f"compile error: {error[1]}", location)

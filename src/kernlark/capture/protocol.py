@@ -1,6 +1,9 @@
 """What the sandboxed worker is told, and what it hands back."""
 
+import os
+import re
 from dataclasses import dataclass
+from pathlib import Path
 
 from kernlark.capture.source import Source
 from kernlark.capture.trace import Trace
@@ -10,6 +13,8 @@ from kernlark.toolchain.recorder import Recorder
 JOB_FILE = "job.json"
 RESULT_FILE = "result.json"
 MODES = ("train", "eval")
+
+_EXTENSION_HEADER = re.compile(r'#\s*include\s*[<"](torch/(extension|all|torch|types)|ATen/ATen)\.h')
 
 
 @dataclass(frozen=True)
@@ -23,14 +28,37 @@ class Job:
     alone: bool = False
     mode: str = "train"
 
+    @property
+    def libraries(self) -> tuple[str, ...]:
+        sources = filter(None, (self.solution, self.problem))
+        return tuple(dict.fromkeys(folder for source in sources for folder in source.libraries))
+
 
 @dataclass(frozen=True)
 class CudaSource:
-    """The `cuda_sources` and `extra_cuda_cflags` of one call of `load_inline`."""
+    """The `cuda_sources` and `extra_cuda_cflags` of one call of `load_inline`, or the file at `path`."""
 
     text: str
     flags: tuple[str, ...]
     location: Location | None
+    path: str = ""
+    include_dirs: tuple[str, ...] = ()
+
+    @property
+    def is_ptx(self) -> bool:
+        return self.path.lower().endswith(".ptx")
+
+    @property
+    def uses_torch(self) -> bool:
+        """Whether it is compiled as PyTorch compiles an extension."""
+        return not self.path or bool(_EXTENSION_HEADER.search(self.text))
+
+    @property
+    def roots(self) -> tuple[str, ...]:
+        return (str(Path(self.path).parent), *self.include_dirs) if self.path else ()
+
+    def owns(self, path: str) -> bool:
+        return any(Path(os.path.normpath(path)).is_relative_to(root) for root in self.roots)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Keeps what the reference's worker recorded, since many solutions share a problem.
 
-A job with a solution is never kept, and no confined process can see the cache.
+A job with a solution or a library is never kept, and no confined process can see the cache.
 """
 
 import hashlib
@@ -17,7 +17,7 @@ from kernlark.toolchain.cache import cache_dir
 
 
 def remembered(job: Job, record: Callable[[], Recording]) -> Recording:
-    if job.solution is not None:
+    if job.solution is not None or job.libraries:
         return record()
     file = cache_dir() / "references" / f"{_key(job)}.json"
     with suppress(OSError, UnicodeError, InputError):

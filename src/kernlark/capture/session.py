@@ -11,6 +11,7 @@ from pathlib import Path
 from kernlark.capture.architectures import DEVICES
 from kernlark.capture.device import passes
 from kernlark.capture.device.compiler import DeviceCompiler
+from kernlark.capture.device.files import FileCompiler
 from kernlark.capture.device.kernel import Kernel
 from kernlark.capture.diagnostics import input_error, one_line
 from kernlark.capture.lines import locate_launch
@@ -119,7 +120,7 @@ def _record(job: Job, deadline: Deadline) -> Recording:
         completed = sandbox.run(
             [interpreter, "-S", "-P", "-B", "-c", _BOOTSTRAP, package, *libraries],
             scratch=scratch,
-            readable=[*python, package, *libraries, *job.tools.readable],
+            readable=[*python, package, *libraries, *job.tools.readable, *map(Path, job.libraries)],
             deadline=deadline,
             env={
                 "PYTHONHASHSEED": "0",
@@ -148,6 +149,10 @@ def _library_folders(job: Job) -> list[Path]:
     return list(dict.fromkeys(folder.resolve() for folder in [*folders, Path(job.tools.torch).parent]))
 
 
+def _key(launch: KernelLaunch) -> str:
+    return launch.entry if launch.kinds is None else launch.name
+
+
 def _add_ptx(recording: Recording, job: Job, deadline: Deadline) -> Trace:
     trace, file = recording.trace, job.solution or job.problem
     everything = trace.input_events + trace.constructor_events + trace.events
@@ -157,23 +162,31 @@ def _add_ptx(recording: Recording, job: Job, deadline: Deadline) -> Trace:
     registers: dict[int, dict[str, int]] = {}
     for number in sorted({launch.module for launch in launches}):
         own = [launch for launch in launches if launch.module == number]
-        symbols = sorted({launch.entry for launch in own})
-        crowded = sorted({launch.entry for launch in own if prod(launch.block) in _CROWDED_BLOCKS})
+        symbols = sorted({launch.entry for launch in own if launch.kinds is None})
+        names = sorted({launch.name for launch in own if launch.kinds is not None})
+        source = recording.sources[number]
+        readable = (*_library_folders(job), *map(Path, job.libraries)) if source.path else ()
         # A new folder, which the solution's process never saw.
         with tempfile.TemporaryDirectory(prefix="kernlark-") as folder:
-            compiler = DeviceCompiler(job.tools, job.arch, Path(folder), deadline)
-            module, found = compiler.compile(recording.sources[number], file, symbols)
-            registers[number] = (
-                compiler.count_registers(recording.sources[number], crowded) if crowded else {}
-            )
+            compiler = DeviceCompiler(job.tools, job.arch, Path(folder), deadline, readable)
+            if source.path:
+                module, found = FileCompiler(compiler, source).compile(symbols, names)
+            else:
+                module, found = compiler.compile(source, file, symbols)
+            crowded = {found[_key(launch)].entry for launch in own if prod(launch.block) in _CROWDED_BLOCKS}
+            registers[number] = compiler.count_registers(source, sorted(crowded)) if crowded else {}
         kernels |= {(number, symbol): (len(modules), kernel) for symbol, kernel in found.items()}
         modules.append(module)
 
     def resolve(event: Event) -> Event:
         if not isinstance(event, KernelLaunch):
             return event
-        module, kernel = kernels[event.module, event.entry]
-        if not kernel.fits(event.arguments):
+        module, kernel = kernels[event.module, _key(event)]
+        try:
+            arguments = event.arguments if event.kinds is None else kernel.pack(event.kinds, event.arguments)
+        except ValueError as error:
+            raise input_error(str(error), event.location) from None
+        if not kernel.fits(arguments):
             raise UnsupportedError(
                 f"host and device disagree on the parameters of {kernel.name}", event.location
             )
@@ -182,9 +195,10 @@ def _add_ptx(recording: Recording, job: Job, deadline: Deadline) -> Trace:
             module=module,
             entry=kernel.entry,
             name=kernel.name,
-            arguments=kernel.without_padding(event.arguments),
+            arguments=kernel.without_padding(arguments),
+            kinds=None,
             location=locate_launch(kernel.name, file, event.location),
-            registers=registers[event.module].get(event.entry)
+            registers=registers[event.module].get(kernel.entry)
             if prod(event.block) in _CROWDED_BLOCKS
             else None,
         )
@@ -195,6 +209,6 @@ def _add_ptx(recording: Recording, job: Job, deadline: Deadline) -> Trace:
         constructor_events=tuple(map(resolve, trace.constructor_events)),
         events=tuple(map(resolve, trace.events)),
         modules=tuple(modules),
-        departures=passes.departures([module.text for module in modules])
+        departures=passes.departures([module.text for module in modules if module.build != "given"])
         + tuple(map(one_line, trace.departures)),
     )

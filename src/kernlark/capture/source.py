@@ -3,7 +3,7 @@
 import io
 import os
 import tokenize
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from kernlark.errors import InputError
@@ -11,10 +11,15 @@ from kernlark.errors import InputError
 
 @dataclass(frozen=True)
 class Source:
-    """`name` is what locations call the file."""
+    """`name` is what locations call the file, and `folder` is where it is.
+
+    Its confined process may read, load and import what is in `libraries`.
+    """
 
     name: str
     text: str
+    folder: str = field(default="", compare=False)
+    libraries: tuple[str, ...] = field(default=(), compare=False)
 
     @staticmethod
     def read(path: str | os.PathLike[str]) -> "Source":
@@ -27,4 +32,4 @@ class Source:
             raise InputError(f"cannot read {path}: {error.strerror}") from error
         except (SyntaxError, ValueError, LookupError) as error:
             raise InputError(f"cannot read {path}: it is not UTF-8 text") from error
-        return Source(Path(path).name, text)
+        return Source(Path(path).name, text, str(Path(path).absolute().parent.resolve()))

@@ -44,6 +44,7 @@ class KernelLaunch:
 
     `registers` is what each thread takes. It is counted only if the block is large enough to run short.
     `shared_limit` is the most dynamic shared memory that cudaFuncSetAttribute has allowed the kernel.
+    Only before it is compiled does a launch by name have `kinds`, which say how to pack each argument.
     """
 
     module: int
@@ -56,6 +57,7 @@ class KernelLaunch:
     location: Location | None
     registers: int | None = None
     shared_limit: int | None = None
+    kinds: tuple[str, ...] | None = None
 
 
 @dataclass(frozen=True)
@@ -113,12 +115,26 @@ Event = OperatorCall | DeviceEvent
 
 
 @dataclass(frozen=True)
+class SourceFile:
+    """A file of the user's that the PTX knows by `number`."""
+
+    number: int
+    name: str
+    text: str
+
+
+@dataclass(frozen=True)
 class PtxModule:
-    """`lines[k - 1]` is where line `k` of the CUDA source (PTX file number `file`) is in the user's file."""
+    """`lines[k - 1]` is where line `k` of the CUDA source (PTX file number `file`) is in the user's file.
+
+    What `kernlark.load` names has `files` instead. If the `build` is `given`, the one file is the PTX itself.
+    """
 
     text: str
     file: int
     lines: tuple[Location | None, ...]
+    files: tuple[SourceFile, ...] = ()
+    build: str = "rolled"
 
 
 @dataclass(frozen=True)

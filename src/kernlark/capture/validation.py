@@ -16,12 +16,16 @@ from kernlark.capture.trace import (
     View,
 )
 from kernlark.errors import InputError
+from kernlark.library import NAME
 
 
 def validate(recording: Recording) -> None:
     trace = recording.trace
     _require(not trace.modules, "PTX")
     _require(all(0 <= size < ADDRESS_STEP for size in trace.storages), "storage")
+    for source in recording.sources:
+        paths = filter(None, (source.path, *source.include_dirs))
+        _require(all(re.fullmatch(r'/[^"\n\r\0]*', path) for path in paths), "path")
     values = [*trace.outputs, *(named.view for named in trace.inputs + trace.parameters + trace.buffers)]
     for event in trace.input_events + trace.constructor_events + trace.events:
         match event:
@@ -32,6 +36,12 @@ def validate(recording: Recording) -> None:
                 _require(0 <= event.module < len(recording.sources), "module")
                 _require(re.fullmatch(r"[\w$]+", event.entry, re.ASCII) is not None, "kernel name")
                 _require(min(*event.grid, *event.block, event.dynamic_shared) >= 0, "launch")
+                by_name = event.kinds is not None
+                _require(by_name or not recording.sources[event.module].is_ptx, "launch")
+                if by_name:
+                    _require(NAME.fullmatch(event.name) is not None, "kernel name")
+                    _require(bool(recording.sources[event.module].path), "module")
+                    _require(len(event.kinds or ()) == len(event.arguments), "launch")
             case Memset():
                 _require(0 <= event.byte < 256 and min(event.address, event.size) >= 0, "memset")
             case Memcpy():

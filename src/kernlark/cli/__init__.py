@@ -78,6 +78,7 @@ def _decide(options: Namespace) -> Result:
             options.problem,
             options.solution,
             inputs=options.inputs,
+            libraries=options.libraries,
             timeout=options.timeout,
             progress=progress,
         )
@@ -87,6 +88,7 @@ def _decide(options: Namespace) -> Result:
             options.problem,
             arch=options.arch,
             mode=options.mode,
+            libraries=options.libraries,
             timeout=options.timeout,
             progress=progress,
         )

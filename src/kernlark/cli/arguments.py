@@ -53,9 +53,20 @@ def add_verify_options(parser: ArgumentParser) -> None:
     )
 
 
+def add_library_option(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--library",
+        dest="libraries",
+        action="append",
+        default=[],
+        metavar="DIR",
+        help="a folder from which the sources may load kernels and import modules (repeatable)",
+    )
+
+
 def verify_keywords(options: Namespace) -> dict[str, Any]:
     """Those options as keywords of `kernlark.verify`. The values are plain data."""
-    names = ("arith", "arch", "mode", "accept", "assume", "params", "require_kernels", "suggest")
+    names = ("arith", "arch", "mode", "accept", "assume", "params", "require_kernels", "suggest", "libraries")
     sizes: dict[str, list[Size]] = {}
     for name, values in map(parse_setting, options.set):
         sizes.setdefault(name, []).extend(values)
@@ -101,6 +112,7 @@ def parse(arguments: Sequence[str]) -> Namespace:
         )
 
     for deciding in (verify, safety, check):
+        add_library_option(deciding)
         deciding.add_argument("--json", action="store_true", help="print the result as one JSON object")
         deciding.add_argument(
             "--timeout",
@@ -110,7 +122,9 @@ def parse(arguments: Sequence[str]) -> Namespace:
             help="give up after this long, not counting installation (default: %(default)g)",
         )
 
-    add_verify_options(batch.add_parser(commands))
+    batching = batch.add_parser(commands)
+    add_verify_options(batching)
+    add_library_option(batching)
 
     conformance = command("conformance", "test the instruction semantics against the CPU, and a GPU if any")
     conformance.add_argument("--only", nargs="+", default=[], metavar="OPCODE", help="such as cvt or add.f32")

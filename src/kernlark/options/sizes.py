@@ -3,6 +3,7 @@
 import ast
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import product
 
 from kernlark.capture import Source
@@ -77,7 +78,7 @@ def with_sizes(source: Source, sizes: Sizes) -> Source:
         overrides = "".join(f"; {name} = {value!r}" for name, value in sizes if name in names)
         row, column = (statement.end_lineno or 0) - 1, statement.end_col_offset
         lines[row] = lines[row][:column] + overrides.encode() + lines[row][column:]
-    return Source(source.name, b"\n".join(lines).decode())
+    return replace(source, text=b"\n".join(lines).decode())
 
 
 def size_departures(sources: Sequence[Source], sizes: Sizes) -> Iterator[str]:

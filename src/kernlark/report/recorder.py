@@ -30,6 +30,7 @@ _log = logging.getLogger(__name__)
 class Recorder:
     def __init__(self, arithmetic: str, timeout: float, progress: Progress | None) -> None:
         self.sources: tuple[Source, ...] = ()
+        self._files: dict[str, list[str]] = {}
         self._result = Result(Verdict.UNKNOWN, arithmetic=arithmetic)
         self._progress = progress
         self._timeout = timeout
@@ -74,6 +75,9 @@ class Recorder:
         named = (*reference.inputs, *reference.parameters)
         inputs = tuple(Tensor(tensor.name, tensor.view.dtype, tensor.view.shape) for tensor in named)
         self._result = replace(self._result, inputs=inputs)
+        for module in candidate.modules:
+            for file in getattr(module, "files", ()):
+                self._files.setdefault(file.name, []).append(file.text)
         self.warn((*reference.warnings, *candidate.warnings))
         self.depart((*reference.departures, *candidate.departures))
 
@@ -130,7 +134,8 @@ class Recorder:
         )
 
     def _excerpt(self, location: Location) -> SourceLine:
-        texts = {source.name: source.text for source in self.sources}
+        texts = {name: texts[0] for name, texts in self._files.items() if len(set(texts)) == 1}
+        texts |= {source.name: source.text for source in self.sources}
         lines = dict(enumerate(texts.get(location.file, "").split("\n"), 1))
         return SourceLine(location.file, location.line, lines.get(location.line, "").strip()[:160])
 

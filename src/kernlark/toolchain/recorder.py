@@ -38,7 +38,6 @@ _STREAM_HEADERS = (
 )
 # Including one of these is harmless. Using the library then fails to compile, and is reported by name.
 _EMPTY_HEADERS = (
-    "cublasLt.h",
     "cudnn.h",
     "curand.h",
     "curand_kernel.h",

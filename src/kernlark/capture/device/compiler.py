@@ -3,7 +3,7 @@
 import logging
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,9 +21,10 @@ from kernlark.errors import InputError, UnsupportedError
 from kernlark.toolchain import sandbox
 from kernlark.toolchain.recorder import ALL_OF_TORCH, TORCH_DEFINES, Recorder
 
-_IMPLICIT_HEADERS = f"#define {ALL_OF_TORCH}\n#include <kernlark_implicit.h>\n"
+IMPLICIT_HEADERS = f"#define {ALL_OF_TORCH}\n#include <kernlark_implicit.h>\n"
 _ANONYMOUS = "(anonymous namespace)::"
 _UNIT = f"{EMBEDDED}.cu"
+_AS_SHIPPED = "shipped.ii"
 _REGISTER_COUNT = re.compile(r"Compiling entry function '([\w$]+)'.*?Used (\d+) registers", re.DOTALL)
 # Strings and comments are matched too, so that nothing is taken for a directive inside one.
 _FILE_DIRECTIVE = re.compile(
@@ -42,7 +43,7 @@ _PLAIN_ERROR = re.compile(
 _log = logging.getLogger(__name__)
 
 
-class _CompileError(Exception):
+class CompileError(Exception):
     """Holds the compiler's output."""
 
 
@@ -52,75 +53,86 @@ class DeviceCompiler:
     arch: str
     scratch: Path
     deadline: Deadline
+    readable: tuple[Path, ...] = ()
 
     def compile(
         self, source: CudaSource, file: Source, symbols: Sequence[str]
     ) -> tuple[PtxModule, dict[str, Kernel]]:
         """The PTX of `source`, and the kernel that each of the host compiler's `symbols` stands for."""
-        flags = device_flags(source.flags, source.location)
         lines = locate_lines(source.text, file, source.location)
-        signatures = self._demangle(symbols)
-        maths = opaque.OpaqueMaths(has_fast_math(flags))
+        maths = opaque.OpaqueMaths(has_fast_math(device_flags(source.flags, source.location)))
         try:
-            ptx = self._from_device_part(source.text, signatures, flags, maths)
+            ptx = self._from_device_part(source, self.demangle(symbols), maths)
             if ptx is None:
                 _log.info("compiling the kernels with all of PyTorch's headers, which is slow")
-                ptx = self._to_ptx(f"{_IMPLICIT_HEADERS}#line 1\n{source.text}\n", flags, maths)
-            self._assemble(maths.assemblable(ptx))
-        except _CompileError as error:
+                ptx = self.to_ptx(f"{IMPLICIT_HEADERS}#line 1\n{source.text}\n", source, maths)
+            ptx = self.finish(ptx, maths, source)
+        except CompileError as error:
             raise compile_error(str(error), lines, source.location) from None
+        number = re.search(rf'\.file\s+(\d+) "{re.escape(_UNIT)}"', ptx)
+        return PtxModule(ptx, int(number[1]) if number else 0, lines), self.find_kernels(ptx, symbols, source)
+
+    def finish(self, ptx: str, maths: opaque.OpaqueMaths, source: CudaSource) -> str:
+        self.assemble(maths.assemblable(ptx))
         if "\r" in ptx:  # it ends a comment for some readers, and not for ptxas
             raise UnsupportedError("a carriage return in inline assembly is not supported", source.location)
-        ptx = _without_machine_details(maths.finish(ptx))
+        return _without_machine_details(maths.finish(ptx))
 
-        names = re.findall(r"\.entry\s+([\w$]+)", ptx)
-        entries = list(zip(names, self._demangle(names), strict=True))
+    def find_kernels(self, ptx: str, symbols: Sequence[str], source: CudaSource) -> dict[str, Kernel]:
+        names = list(dict.fromkeys(re.findall(r"\.entry\s+([\w$]+)", ptx))) if symbols else []
+        entries = list(zip(names, self.demangle(names), strict=True))
         kernels = {}
-        for symbol, signature in zip(symbols, signatures, strict=True):
+        for symbol, signature in zip(symbols, self.demangle(symbols), strict=True):
             matches = [entry for entry, other in entries if other == signature]
             if len(matches) != 1:
                 raise UnsupportedError(f"cannot find the kernel {signature} in the PTX", source.location)
-            name = _split_signature(signature)[0].replace(_ANONYMOUS, "")
+            name = split_signature(signature.replace(_ANONYMOUS, ""))[0]
             kernels[symbol] = read_kernel(ptx, matches[0], name)
-        number = re.search(rf'\.file\s+(\d+) "{re.escape(_UNIT)}"', ptx)
-        return PtxModule(ptx, int(number[1]) if number else 0, lines), kernels
+        return kernels
 
     def count_registers(self, source: CudaSource, symbols: Sequence[str]) -> dict[str, int]:
         """After `compile`: the registers of a thread of each kernel, when the unit is built as it ships."""
-        flags = device_flags(source.flags, source.location) + tuning_flags(source.flags, source.location)
         try:
-            preprocess, front_end, assemble = self._plan(flags)
-            self._run(preprocess)
-            self._run(front_end)
+            preprocess, front_end, assemble = self._plan(source, tuning_flags(source.flags, source.location))
+            if source.is_ptx:
+                (self.scratch / front_end[-1]).write_text(source.text, encoding="utf-8")
+            else:
+                (self.scratch / preprocess[-1]).write_text(self._read(self.scratch / _AS_SHIPPED), "utf-8")
+                self._run(front_end)
             report = self._run([*assemble, "-v"])
-        except _CompileError as error:
+        except CompileError as error:
             raise compile_error(str(error), (), source.location) from None
         found = dict(_REGISTER_COUNT.findall(report.stderr + report.stdout))
-        counts = dict(zip(self._demangle(list(found)), map(int, found.values()), strict=True))
-        signatures = dict(zip(symbols, self._demangle(symbols), strict=True))
+        counts = dict(zip(self.demangle(list(found)), map(int, found.values()), strict=True))
+        signatures = dict(zip(symbols, self.demangle(symbols), strict=True))
         for signature in set(signatures.values()) - set(counts):
             raise UnsupportedError(f"cannot count the registers of {signature}", source.location)
         return {symbol: counts[signature] for symbol, signature in signatures.items()}
 
     def _from_device_part(
-        self, text: str, signatures: Sequence[str], flags: list[str], maths: opaque.OpaqueMaths
+        self, source: CudaSource, signatures: Sequence[str], maths: opaque.OpaqueMaths
     ) -> str | None:
-        code = device_part(text, flags)
+        code = device_part(source.text, device_flags(source.flags, source.location))
         try:
-            return None if code is None else self._to_ptx(_standalone(code, signatures), flags, maths)
-        except _CompileError as error:
+            return None if code is None else self.to_ptx(_standalone(code, signatures), source, maths)
+        except CompileError as error:
             errors = re.findall(r"\berror[^:\n]*: .*", str(error))
             if errors and all(map(_PLAIN_ERROR.match, errors)):
                 raise
             _log.debug("the device code does not compile alone: %s", error)
             return None
 
-    def _to_ptx(self, unit: str, flags: list[str], maths: opaque.OpaqueMaths) -> str:
+    def to_ptx(
+        self, unit: str, source: CudaSource, maths: opaque.OpaqueMaths, cut: Callable[[str], str] = str
+    ) -> str:
+        """`cut` is applied to the preprocessed text."""
         (self.scratch / _UNIT).write_text(unit, encoding="utf-8", errors="replace")
-        preprocess, front_end, _ = self._plan(flags)
+        preprocess, front_end, _ = self._plan(source)
         self._run(preprocess)
         preprocessed = self.scratch / preprocess[-1]
-        preprocessed.write_text(maths.rewrite(passes.rewrite(self._read(preprocessed))), "utf-8")
+        text = cut(self._read(preprocessed))
+        (self.scratch / _AS_SHIPPED).write_text(text, "utf-8")
+        preprocessed.write_text(maths.rewrite(passes.rewrite(text)), "utf-8")
 
         def run(unrolling: Sequence[str]) -> str:
             self._run([*front_end, *passes.COMMON, *unrolling])
@@ -131,28 +143,30 @@ class DeviceCompiler:
             ptx = min(ptx, run(passes.NO_RUNTIME_UNROLLING), key=passes.local_bytes)
         return ptx
 
-    def _assemble(self, ptx: str) -> None:
+    def assemble(self, ptx: str) -> None:
         """ptxas finds what the front end lets through: bad inline assembly, too much shared memory."""
         (self.scratch / "check.ptx").write_text(ptx, encoding="utf-8")
         self._run(
             [f"{self.tools.cuda}/bin/ptxas", f"-arch={self.arch}", "-O0", "check.ptx", "-o", "check.cubin"]
         )
 
-    def _plan(self, flags: list[str]) -> tuple[list[str], list[str], list[str]]:
+    def _plan(self, source: CudaSource, tuning: Sequence[str] = ()) -> tuple[list[str], list[str], list[str]]:
         """The three commands that `nvcc -cubin` would run. Macros bypass nvcc's quoting for a shell."""
+        flags = [*device_flags(source.flags, source.location), *tuning]
         macros = [flag for flag in flags if flag.startswith(("-D", "-U"))]
         command = [f"{self.tools.cuda}/bin/nvcc", "-ccbin", self.tools.compiler, f"-arch={self.arch}"]
-        command += ["-std=c++20", "-O3", "-lineinfo", "-w", "--expt-relaxed-constexpr", *TORCH_DEFINES]
+        command += ["-std=c++20", "-O3", "-lineinfo", "-w", "--expt-relaxed-constexpr"]
+        command += TORCH_DEFINES if source.uses_torch else ()
         command += [flag for flag in flags if flag not in macros]
         plan = self._run([*command, "-cubin", _UNIT, "-o", "unit.cubin", "--keep", "--dryrun"]).stderr
         commands = [line.removeprefix("#$ ") for line in plan.splitlines() if line.startswith("#$ ")]
         preprocess, front_end, assemble = map(shlex.split, commands[-3:])
-        preprocess[1:1] = self.tools.include_options
+        preprocess[1:1] = [*(f"-I{folder}" for folder in source.include_dirs), *self.tools.include_options]
         preprocess[-2:-2] = macros
         front_end[0], assemble[0] = f"{self.tools.cuda}/nvvm/bin/cicc", f"{self.tools.cuda}/bin/ptxas"
         return preprocess, front_end, assemble
 
-    def _demangle(self, symbols: Sequence[str]) -> list[str]:
+    def demangle(self, symbols: Sequence[str]) -> list[str]:
         if not symbols:
             return []
         output = self._run([f"{self.tools.binutils}c++filt", "--", *symbols]).stdout
@@ -163,12 +177,12 @@ class DeviceCompiler:
         result = sandbox.run(
             command,
             scratch=self.scratch,
-            readable=self.tools.readable,
+            readable=[*self.tools.readable, *self.readable],
             deadline=self.deadline,
             env=environment,
         )
         if result.returncode != 0:
-            raise _CompileError((result.stderr + result.stdout).replace(opaque.PREFIX, ""))
+            raise CompileError((result.stderr + result.stdout).replace(opaque.PREFIX, ""))
         return result
 
     def _read(self, path: Path) -> str:
@@ -178,28 +192,41 @@ class DeviceCompiler:
         return text
 
 
-def _standalone(code: str, signatures: Sequence[str]) -> str:
-    """A unit for device `code` alone. Taking a kernel's address instantiates it, as its launch did."""
-    uses = []
+def instantiations(signatures: Sequence[str]) -> Iterator[str]:
+    """Taking a kernel's address instantiates it, as its launch did."""
     for number, signature in enumerate(signatures):
-        name, parameters = _split_signature(signature.replace(_ANONYMOUS, ""))
+        name, parameters = split_signature(signature.replace(_ANONYMOUS, ""))
         if parameters:  # an `extern "C"` kernel's symbol has none
-            uses.append(f"void (*kernlark_use_{number}){parameters} = &{name};")
-    code = "\n".join([code, *uses, ""])
+            yield f"void (*kernlark_use_{number}){parameters} = &{name};"
+
+
+def _standalone(code: str, signatures: Sequence[str]) -> str:
+    """A unit for device `code` alone."""
+    code = "\n".join([code, *instantiations(signatures), ""])
     wanted = {"KERNLARK_HALF": r"\b(Half|BFloat16)\b|\bC10_", "KERNLARK_ACCESSORS": "Accessor|PtrTraits"}
     defines = "".join(f"#define {macro}\n" for macro, pattern in wanted.items() if re.search(pattern, code))
     return f"{defines}#include <kernlark_device.h>\n#line 1\n{code}"
 
 
-def _split_signature(signature: str) -> tuple[str, str]:
+def split_signature(signature: str) -> tuple[str, str]:
     """`void scale<float>(float*, int)` gives `scale<float>` and `(float*, int)`."""
     depth = 0
     for position in reversed(range(len(signature))):
         depth += {")": 1, "(": -1}.get(signature[position], 0)
         if depth == 0:
             cut = position if signature.endswith(")") else len(signature)
-            return signature[:cut].removeprefix("void "), signature[cut:]
+            return _without_result(signature[:cut]), signature[cut:]
     return signature, ""
+
+
+def _without_result(head: str) -> str:
+    """A template's name follows its result type, which may be an `enable_if`."""
+    depth = 0
+    for position in reversed(range(len(head))):
+        depth += {">": 1, ")": 1, "<": -1, "(": -1}.get(head[position], 0)
+        if depth == 0 and head[position] == " ":
+            return head[position + 1 :]
+    return head
 
 
 def _without_machine_details(ptx: str) -> str:

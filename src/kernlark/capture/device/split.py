@@ -5,7 +5,8 @@ that removes something that a kernel needs, the result does not compile, and the
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from bisect import bisect
+from collections.abc import Callable, Iterator, Sequence
 
 _COMMENT_OR_LITERAL = re.compile(
     r"""//(?:\\\n|[^\n])* | /\*.*?\*/ | R"(\w*)\(.*?\)\1" | "(?:\\.|[^"\\\n])*" | '(?:\\.[^']*|[^'\\\n])'""",
@@ -18,6 +19,11 @@ _ENDS_SIGNATURE = re.compile(r"\)\s*(const|noexcept|->[^()]*)?\s*$")
 _TORCH_CONDITION = re.compile(r"\s*#\s*(if|elif).*\b(TORCH|C10|AT|CAFFE2|PYBIND11|PY)_", re.DOTALL)
 _DEVICE_WORDS = {"__global__", "__device__", "__attribute__", "C10_HOST_DEVICE", "C10_DEVICE"}
 _CONSTANT_WORDS = {"constexpr", "consteval"}
+_LINE_MARKER = re.compile(r'^# \d+ "([^"\n]*)"', re.MULTILINE)
+_FOR_DEVICE = re.compile(r"__attribute__ *\(\([^)]*(device|global)|__(device|global)__")
+# The device may use the value of such a function, or the type that its body gives.
+_NEEDED = re.compile(r"\b(constexpr|consteval|auto|struct|class|union|enum)\b")
+_NEEDS_TORCH = re.compile(r"\b(Tensor|torch|at|c10|py|pybind11|PYBIND11_MODULE|TORCH_LIBRARY\w*)\b")
 
 
 def device_part(source: str, flags: Sequence[str]) -> str | None:
@@ -38,6 +44,29 @@ def device_part(source: str, flags: Sequence[str]) -> str | None:
     for start, end in directives:
         result[start:end] = source[start:end]
     return _TORCH_INCLUDE.sub("", "".join(result))
+
+
+def without_host_functions(preprocessed: str, is_users: Callable[[str], bool], torch_is_missing: bool) -> str:
+    """Empty the host functions of the user's files, which may call what is not installed.
+
+    Macros are expanded, so what is for the device says so. A signature stays, unless it needs PyTorch.
+    """
+    markers = list(_LINE_MARKER.finditer(preprocessed))
+    starts, owned = [marker.start() for marker in markers], [is_users(marker[1]) for marker in markers]
+    lines = _DIRECTIVE.sub(lambda match: _blank(match[0]), preprocessed)
+    code = _COMMENT_OR_LITERAL.sub(lambda match: _blank(match[0]), lines)
+    pieces, done = [], 0
+    for start, head, end in _functions(code):
+        if not owned[bisect(starts, end) - 1] or _FOR_DEVICE.search(code, start, end) or _NEEDED.search(head):
+            continue
+        whole = torch_is_missing and _NEEDS_TORCH.search(head)
+        if not whole and code[end - 1] == ";":
+            continue
+        first = start + (len(head) - len(head.lstrip()) if whole else len(head))
+        kept = [line if _LINE_MARKER.match(line) else "" for line in preprocessed[first:end].split("\n")]
+        pieces += [preprocessed[done:first], "" if whole else "{ for (;;); }", "\n".join(kept)]
+        done = end
+    return "".join([*pieces, preprocessed[done:]])
 
 
 def _blank(text: str) -> str:

@@ -3,8 +3,9 @@
 import importlib.util
 import re
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
 
@@ -15,7 +16,7 @@ from kernlark.capture.protocol import CudaSource, Failure
 from kernlark.capture.worker.reporter import Library, Reporter
 from kernlark.capture.worker.runtime import Runtime
 from kernlark.errors import InputError, Location, UnsupportedError
-from kernlark.toolchain.recorder import ALL_OF_TORCH, Recorder
+from kernlark.toolchain.recorder import ALL_OF_TORCH, TORCH_DEFINES, Recorder
 
 _BINDINGS, _KERNELS = f"{EMBEDDED}_bindings.cu", f"{EMBEDDED}_kernels.cu"
 _USES_PYTHON = re.compile(r"pybind11|PYBIND11|\bpy::|\bPy[A-Z_]")
@@ -58,13 +59,36 @@ class ExtensionLoader:
         kernels = CudaSource("\n".join(_as_list(cuda_sources)), tuple(extra_cuda_cflags or ()), location)
         key = (name, bindings, kernels, tuple(extra_cflags or ()))
         if key not in self._built:
-            try:
+            with self._reported():
                 self._built[key] = self._build(name, bindings, extra_cflags or (), kernels)
-            except UnsupportedError as error:
-                self._reporter.finish(Failure(True, error.message, next(iter(error.locations), None)))
-            except InputError as error:
-                self._reporter.finish(Failure(False, str(error), None))
         return self._built[key]
+
+    def load_file(self, number: int, name: str, wrapper: str) -> ModuleType:
+        """The host side of source `number`, a file, with `wrapper` after it to define the module."""
+        source, folder = self.sources[number], self._folder / name
+        folder.mkdir(parents=True)
+        with self._reported():
+            options = [f"-DTORCH_EXTENSION_NAME={name}_own", *host_flags(source.flags, source.location)]
+            options += [*(f"-I{each}" for each in source.include_dirs), "-ffunction-sections"]
+            text = f'#include "{source.path}"\n{wrapper}'
+            if (output := self._compile(folder / _KERNELS, text, options, source.uses_torch)) is not None:
+                raise compile_error(output, (), self._reporter.location(), source.roots)
+            library = self._link(folder, [folder / f"{_KERNELS}.o"], source.location)
+            self._runtime.loading = number
+            module = self._import(name, library, source.location)
+        file = Path(source.path).name
+        lines = tuple(Location(file, line + 1) for line in range(source.text.count("\n") + 1))
+        self._reporter.libraries.append(self._describe(library, {file: lines}))
+        return module
+
+    @contextmanager
+    def _reported(self) -> Iterator[None]:
+        try:
+            yield
+        except UnsupportedError as error:
+            self._reporter.finish(Failure(True, error.message, next(iter(error.locations), None)))
+        except InputError as error:
+            self._reporter.finish(Failure(False, str(error), None))
 
     def _build(self, name: str, bindings: str, flags: Sequence[str], kernels: CudaSource) -> ModuleType:
         location = kernels.location
@@ -94,11 +118,13 @@ class ExtensionLoader:
         self._reporter.libraries.append(self._describe(library, lines))
         return module
 
-    def _compile(self, path: Path, text: str, options: list[str]) -> str | None:
+    def _compile(self, path: Path, text: str, options: list[str], uses_torch: bool = True) -> str | None:
         """The compiler's output, if it fails. Tries the smallest set of headers that may do."""
 
         def attempt(header: str, *more: str) -> str | None:
-            command = [*self._tools.host_command, "-include-pch", f"{self._tools.folder}/{header}", *more]
+            include = "-include-pch" if uses_torch else "-include"
+            command = [word for word in self._tools.host_command if uses_torch or word not in TORCH_DEFINES]
+            command += [include, f"{self._tools.folder}/{header}", *more]
             command += [*options, "-fno-caret-diagnostics", "-ferror-limit=1"]
             command += ["-c", path.name, "-o", f"{path.name}.o"]
             result = subprocess.run(
@@ -107,6 +133,8 @@ class ExtensionLoader:
             return result.stderr if result.returncode != 0 else None
 
         path.write_text(f"{text}\n", encoding="utf-8")
+        if not uses_torch:
+            return attempt("include/kernlark_nvcc.h")
         output = attempt("bindings.pch" if _USES_PYTHON.search(text) else "host.pch")
         if output is not None and _NEEDS_MORE_OF_TORCH.search(output):
             return attempt("bindings.pch", f"-D{ALL_OF_TORCH}", "-include", "torch/extension.h")

@@ -3,18 +3,21 @@
 import ctypes
 import dataclasses
 import gc
+import sys
 import warnings
 from pathlib import Path
 from typing import NoReturn
 
 import torch
 
+from kernlark import library
 from kernlark.capture.architectures import DEVICES
 from kernlark.capture.protocol import JOB_FILE, Failure, Job, Recording
 from kernlark.capture.serialize import from_json
 from kernlark.capture.trace import Event
 from kernlark.capture.worker import patches
 from kernlark.capture.worker.extension import ExtensionLoader
+from kernlark.capture.worker.files import FileLoader
 from kernlark.capture.worker.memory import Memory
 from kernlark.capture.worker.operators import NoGpuFakeMode, OperatorRecorder
 from kernlark.capture.worker.reporter import Reporter
@@ -35,6 +38,9 @@ def main() -> NoReturn:
     fake_mode = NoGpuFakeMode(allow_fallback_kernels=False)
     runtime.connect(support)
     patches.install(runtime, loader, reporter)
+    library.Function.backend = FileLoader(loader, memory, reporter, events, job.libraries)
+    vars(sys.modules["kernlark"])["load"] = library.load
+    sys.path += job.libraries
     gc.freeze()
     gc.enable()
 

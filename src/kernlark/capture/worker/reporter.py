@@ -11,7 +11,6 @@ from pathlib import Path
 from types import FrameType
 from typing import NoReturn
 
-from kernlark.capture.diagnostics import EMBEDDED
 from kernlark.capture.protocol import RESULT_FILE, Failure, Recording, Result
 from kernlark.capture.serialize import to_json
 from kernlark.capture.source import Source
@@ -37,7 +36,7 @@ class Library:
         if return_address not in self.known:
             assert self.addr2line.stdin and self.addr2line.stdout
             print(hex(return_address - 1 - self.base), file=self.addr2line.stdin, flush=True)
-            match = re.search(rf"({EMBEDDED}\w*\.cu):(\d+)", self.addr2line.stdout.readline())
+            match = re.search(r"([^/]+):(\d+)", self.addr2line.stdout.readline())
             lines, number = (self.lines.get(match[1], ()), int(match[2])) if match else ((), 0)
             self.known[return_address] = lines[number - 1] if 0 < number <= len(lines) else None
         return self.known[return_address]

@@ -107,7 +107,8 @@ class Tracer:
         self._reporter.files[str(path)] = source
         module = sys.modules[name] = ModuleType(name)
         namespace = self._namespaces[name] = vars(module)
-        namespace.update(names, __file__=str(path))
+        at_home = source.folder in source.libraries
+        namespace.update(names, __file__=str(Path(source.folder, source.name) if at_home else path))
         _seed()
         exec(compile(source.text, path, "exec", dont_inherit=True), namespace)
         return namespace

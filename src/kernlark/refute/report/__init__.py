@@ -32,4 +32,6 @@ def refuted(
         finding = describe_difference(refutation, refutation.finding, names)
     else:
         finding = describe_fault(refutation, refutation.finding, names)
+    if any(getattr(module, "files", ()) for trace in traces for module in trace.modules):
+        return RefutedError(finding)  # what `kernlark.load` gives does not run on a GPU
     return RefutedError(finding, repro_text(refutation, finding, names, sources, mode))

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from kernlark.capture.device.kernel import without_comments
 from kernlark.capture.trace import PtxModule
 from kernlark.errors import Location, UnsupportedError
 from kernlark.lang.ptx import Space
 
-# As ptxas reads them: a string has no escapes and may span lines, and code may follow a `.loc` on its line.
-_COMMENT_OR_STRING = re.compile(r'"[^"]*"|//[^\n]*|/\*.*?\*/', re.DOTALL)
+# Code may follow a `.loc` on its line.
 _LOC = r"\.loc(?:\s+\d+){3}(?:,\s*function_name\s+[\w$]+(?:\s*\+\s*\d+)?,\s*inlined_at(?:\s+\d+){3})?"
 _BODY_ITEM = re.compile(rf"\s*({_LOC}|[{{}}]|[\w$]+\s*:(?!:)|[^;]*;)")
 _INSTRUCTION = re.compile(r"(?:@(!?)\s*([%\w$]+)\s+)?([a-z][\w.:]*)\s*(.*)")
@@ -18,7 +18,7 @@ _POSITION = re.compile(r"(?:\.loc|inlined_at)\s+(\d+)\s+(\d+)\s+(\d+)")
 _PARAMETER = re.compile(r"\.param(?: \.align \d+)? \.[bsuf](\d+)(?: \.ptr.*)? ([\w$]+)(?:\[(\d+)\])?")
 _REGISTERS = re.compile(r"\.reg ?\.(?:pred|b?[bsuf](\d+)(x2)?) ([%\w$<>, ]+)")
 _ARRAY = re.compile(
-    r"(?:\.(?:extern|visible|weak) )*\.(shared|local) \.align (\d+) \.[bsuf](\d+) ([\w$]+)(?:\[(\d*)\])?"
+    r"(?:\.(?:extern|visible|weak) )*\.(shared|local)(?: \.align (\d+))? \.[bsuf](\d+) ([\w$]+)(?:\[(\d*)\])?"
 )
 _CONSTANT = re.compile(
     r"(?:\.visible )?\.const \.align (\d+) \.[bsuf](\d+) ([\w$]+)(?:\[(\d+)\])? = "
@@ -93,14 +93,14 @@ class Entry:
 
 
 def parse_entry(module: PtxModule, name: str) -> Entry:
-    text = _COMMENT_OR_STRING.sub(" ", module.text)
+    text = without_comments(module.text)
     header = re.search(rf"\.entry\s+{re.escape(name)}\s*\(([^)]*)\)([^{{;]*)\{{", text)
     if header is None or not re.search(r"\.address_size\s+64\b", text):
         raise UnsupportedError(f"the PTX has no 64-bit entry called {name}")
 
     body = _Body(module)
-    for item in _body_items(text, header.end()):
-        body.read(item)
+    for line, item in _body_items(text, header.end()):
+        body.read(item, line)
     return Entry(
         parameters=tuple(_parameter(_squeeze(item)) for item in header[1].split(",") if item.strip()),
         directives={
@@ -117,14 +117,15 @@ def _squeeze(text: str) -> str:
     return " ".join(text.split())
 
 
-def _body_items(text: str, position: int) -> Iterator[str]:
-    depth = 1
+def _body_items(text: str, position: int) -> Iterator[tuple[int, str]]:
+    depth, line, counted = 1, 1, 0
     while item := _BODY_ITEM.match(text, position):
         position = item.end()
+        line, counted = line + text.count("\n", counted, item.start(1)), item.start(1)
         depth += {"{": 1, "}": -1}.get(item[1], 0)
         if depth == 0:
             return
-        yield _squeeze(item[1].removesuffix(";"))
+        yield line, _squeeze(item[1].removesuffix(";"))
     raise UnsupportedError("the PTX ends inside a kernel")
 
 
@@ -139,14 +140,24 @@ def _parameter(text: str) -> Parameter:
 def _array(parts: re.Match[str]) -> Array:
     space, alignment, bits, name, count = parts.groups()
     size = None if count == "" else int(bits) // 8 * int(count or 1)
-    return Array(name, Space(space), int(alignment), size)
+    return Array(name, Space(space), int(alignment or int(bits) // 8), size)
+
+
+def _outside(text: str) -> str:
+    """The text without the bodies of functions. Braces after `=` hold an initialiser."""
+    kept, depth = [], 0
+    for piece in re.findall(r"=[^;]*|[{}]|[^{}=]+", text):
+        depth += {"{": 1, "}": -1}.get(piece, 0)
+        if depth == 0:
+            kept.append("\n" if piece == "}" else piece)
+    return "".join(kept)
 
 
 def _module_arrays(text: str, body: "_Body") -> list[Array]:
-    """The arrays that the entry mentions but does not declare. nvcc indents all other declarations."""
+    """The arrays that the entry mentions but does not declare."""
     mentioned = {word for statement in body.statements for word in re.findall(r"[%\w$]+", statement.text)}
     mentioned -= {array.name for array in body.arrays}
-    lines = [_squeeze(line) for line in re.findall(r"(?m)^(\.[^;\n]*);", text)]
+    lines = [_squeeze(line) for line in re.findall(r"(?m)(?:^|(?<=;))[ \t]*(\.[^;\n]*);", _outside(text))]
     arrays = [_array(parts) for parts in map(_ARRAY.fullmatch, lines) if parts]
     arrays += [_constant(parts) for parts in map(_CONSTANT.fullmatch, lines) if parts]
     return [array for array in arrays if array.name in mentioned]
@@ -174,7 +185,9 @@ class _Body:
         self._location: Location | None = None
         self._known_positions: dict[tuple[str, ...], Location | None] = {}
 
-    def read(self, item: str) -> None:
+    def read(self, item: str, line: int) -> None:
+        if self._module.build == "given":
+            self._location = Location(self._module.files[0].name, line)
         if item == "{":
             self._scopes.append(self._scopes[-1])
         elif item == "}":
@@ -207,4 +220,7 @@ class _Body:
     def _user_line(self, position: tuple[str, ...]) -> Location | None:
         file, line = int(position[0]), int(position[1])
         lines = self._module.lines
+        for included in self._module.files:
+            if included.number == file and line > 0:
+                return Location(included.name, line)
         return lines[line - 1] if file == self._module.file and 1 <= line <= len(lines) else None
