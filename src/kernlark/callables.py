@@ -80,7 +80,8 @@ class _Script:
                 parameters = ", ".join(each.name for each in plain)
         self.ending += [
             f"_{name} = {self.expression(function, name)}",
-            f"class {name}(_torch.nn.Module):\n    def forward(_, {parameters}): return _{name}({parameters})",
+            f"class {name}(_torch.nn.Module):",
+            f"    def forward(_, {parameters}): return _{name}({parameters})",
         ]
 
     def source(self) -> Source:
@@ -268,7 +269,7 @@ def _examples(values: Sequence[Any], script: _Script) -> str:
             return f"[{items}]" if isinstance(value, list) else f"({items})"
         if not isinstance(value, torch.Tensor):
             return script.expression(value, "an input")
-        order = sorted(range(value.dim()), key=lambda dim: -value.stride(dim))
+        order = sorted(range(value.dim()), key=lambda dim: -value.stride()[dim])
         dense, storage = value.permute(order), value.untyped_storage()
         if not dense.is_contiguous() or storage.nbytes() != value.nbytes or storage._cdata in storages:
             raise InputError("an example must fill its own storage: take slices inside the functions")

@@ -65,7 +65,7 @@ def test_loops_of_a_fixed_length_are_unrolled_to_keep_an_array_in_registers(to_p
     ],
 )
 def test_an_error_that_no_header_can_cure_needs_no_second_compilation(to_ptx, monkeypatch, body):
-    monkeypatch.setattr(compiler, "_IMPLICIT_HEADERS", "#error slow\n")
+    monkeypatch.setattr(compiler, "IMPLICIT_HEADERS", "#error slow\n")
     host = "struct Host { static float get() { return 1; } };\n#define on_host Host::get\nfloat table[4];\n"
     with pytest.raises(InputError, match=r"solution.py:4: compile error"):
         to_ptx(f"{host}__global__ void f(float* x, int n) {{ {body} }}")

@@ -11,7 +11,7 @@ _PARAMETER = re.compile(r"\.([usbf])(\d+) (?:[^,]* )?([\w$]+)(?:\[(\d+)\])?")
 
 @dataclass(frozen=True)
 class Parameter:
-    """`read` holds the offsets of the bytes that the kernel may read. `kind` is the letter of its PTX type."""
+    """`read` holds the offsets of the bytes that the kernel may read. `kind` is its PTX type's letter."""
 
     size: int
     read: frozenset[int]
