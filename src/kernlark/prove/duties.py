@@ -9,8 +9,8 @@ from kernlark.lang import term
 from kernlark.lang.goal import Equation, Goal
 from kernlark.lang.syntax import Node, Symbol
 from kernlark.lang.task import LaunchStep, Task
+from kernlark.lang.words import words
 from kernlark.prove.plan import StepPlan
-from kernlark.prove.words import words
 from kernlark.toolchain.lean import run_lean
 
 

@@ -12,7 +12,7 @@ from typing import Any
 from kernlark.deadline import Deadline
 from kernlark.lang.ptx import Dim3, Region, Space
 from kernlark.lang.task import Task
-from kernlark.prove.words import words
+from kernlark.lang.words import words
 from kernlark.refute import findings
 from kernlark.refute.findings import Answer
 from kernlark.refute.requests import Flow, Inputs, Knowledge, Question, Request, ThreadId
