@@ -37,11 +37,19 @@ structure Event (α : Type) where
   region : Region
   /-- The cell of an access, or the lane that a value is received from. -/
   cell : Int
-  /-- What is loaded, stored, added, offered or received, where it is defined. -/
+  /-- What is loaded, stored, added or received, where it is defined. -/
   value : Option α
+  /-- The format of what is offered or received. -/
+  format : Format := .f32
+  /-- The slot that a value is received from. -/
+  slot : Int := 0
+  offers : Nat → Option α := fun _ => none
 
-/-- Shuffles move 32 bits. -/
-abbrev shuffleFormat : Format := .f32
+def Instruction.tile : Instruction → Nat
+  | load _ address _ | store address _ | atomic _ _ address _ => address.tile
+  | _ => 0
+
+def Launch.tile (launch : Launch) (pc : Nat) : Nat := (launch.code[pc]?.map Instruction.tile).getD 0
 
 /-- The operation of a launch's atomics. Stage 1 follows no other. -/
 def Launch.reduction (launch : Launch) : Binary :=
@@ -70,6 +78,7 @@ structure Event.Is (world : World α) (event : Event α) (clock : Clock Nat) (ki
   cell : ∃ cell : Nat, event.cell = cell ∧ span.offset = cell * span.size
   inside : span.offset + span.size ≤ world.launch.sizeOf world.buffers span.region
   aligned : span.offset % span.alignment = 0
+  tile : span.tile = world.launch.tile event.pc
 
 abbrev Course (α : Type) := Thread α × List (Event α)
 
@@ -104,13 +113,19 @@ inductive Move (world : World α) (id : ThreadId) : Course α → (Course α →
   | wait {thread event events next sync offer after} :
     thread.action world.arith world.launch id = .wait sync offer after →
     event.kind = .wait sync → event.clock = thread.clock.ints → event.pc = thread.pc →
-    event.value ⊑ offer.toScalar world.arith shuffleFormat → next (after, events) →
+    (∀ slot, event.offers slot ⊑ (offer.getD slot .undefined).toScalar world.arith event.format) → next (after, events) →
     Move world id (thread, event :: events) next
-  | receive {thread} {event : Event α} {events next} {lane : Nat} {after} :
-    thread.action world.arith world.launch id = .receive lane after →
-    event.kind = .receive → event.clock = thread.clock.ints → event.cell = (lane : Int) →
-    (∀ value, event.value ⊑ value.toScalar world.arith shuffleFormat → next (after value, events)) →
-    Move world id (thread, event :: events) next
+  /-- The thread reads the offers at `places` alone, and each claim about one is made by an event. -/
+  | receive {thread} {taken events : List (Event α)} {next after} {ι : Type} (places : ι → Nat × Nat)
+    (resume : (ι → Value α) → Thread α) (format : Format) (claim : ι → Option α) :
+    thread.action world.arith world.launch id = .receive after →
+    (∀ offers, after offers = resume fun i => offers (places i).1 (places i).2) →
+    (∀ values, (resume values).clock = thread.clock) →
+    (∀ event ∈ taken, event.kind = .receive ∧ event.clock = thread.clock.ints ∧ event.format = format) →
+    (∀ i, claim i = none ∨
+      ∃ event ∈ taken, event.cell = (places i).1 ∧ event.slot = (places i).2 ∧ event.value = claim i) →
+    (∀ values, (∀ i, claim i ⊑ (values i).toScalar world.arith format) → next (resume values, events)) →
+    Move world id (thread, taken ++ events) next
 
 def Follows (world : World α) (id : ThreadId) (thread : Thread α) (events : List (Event α)) : Prop :=
   Ends (Move world id) (thread, events)
@@ -130,8 +145,8 @@ theorem Follows.after_skipping {skipped : List (Event α)} (follows : Follows wo
 def Action.Fits (launch : Launch) (thread : Thread α) : Action α → Prop
   | .exit | .wildAccess => True
   | .internal a b => thread.pc < launch.code.length ∧ a.clock = thread.clock ∧ b.clock = thread.clock
-  | .load _ _ after | .receive _ after =>
-    thread.pc < launch.code.length ∧ ∀ value, (after value).clock = thread.clock
+  | .load _ _ after => thread.pc < launch.code.length ∧ ∀ value, (after value).clock = thread.clock
+  | .receive after => thread.pc < launch.code.length ∧ ∀ offers, (after offers).clock = thread.clock
   | .store _ _ after | .atomic _ _ after => thread.pc < launch.code.length ∧ after.clock = thread.clock
   | .wait sync _ after => thread.pc < launch.code.length ∧ after.clock = thread.clock.after sync
 
@@ -168,9 +183,10 @@ theorem Follows.pending [world.arith.Exact] (follows : Follows world id thread e
     | @load _ event _ _ _ _ _ action is after =>
       have := ih _ (after (.ofScalar world.arith (world.format event.region) event.value) (by simp [Refines.refl]))
       have := Thread.action_fits action; have := is.clock; grind [Action.Fits]
-    | @receive _ event _ _ _ _ action _ _ _ after =>
-      have := ih _ (after (.ofScalar world.arith shuffleFormat event.value) (by simp [Refines.refl]))
-      have := Thread.action_fits action; grind [Action.Fits]
+    | @receive _ _ _ _ _ _ _ _ format claim action _ same receives _ after =>
+      have later := ih _ (after (fun i => .ofScalar world.arith format (claim i)) (by simp [Refines.refl]))
+        ((List.mem_append.1 member).resolve_left fun h => by rw [(receives _ h).1] at binding; cases binding)
+      exact ⟨(Thread.action_fits action).1, by simpa only [same] using later.2⟩
     | store action is _ after | atomic action is _ after =>
       have := ih _ after; have := Thread.action_fits action; have := is.clock; grind [Action.Fits]
     | keep _ _ _ _ _ _ _ _ _ _ _ after => have := ih _ after; grind

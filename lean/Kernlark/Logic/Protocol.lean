@@ -27,6 +27,8 @@ def AccessKind.disturbs : AccessKind → AccessKind → Bool
   | store, _ | atomic, _ => true
   | _, _ => false
 
+def AccessKind.inTurn (own : AccessKind) (tile later : Nat) : Bool := tile == later && (tile == 0 || own == load)
+
 theorem Event.Hits.binding {event : Event α} {own kind id allocation cell} (hits : event.Hits own id allocation cell)
     (disturbs : own.disturbs kind = true) : event.kind.binding = true := by
   rw [hits.1]; cases own <;> first | rfl | cases kind <;> cases disturbs
@@ -79,10 +81,11 @@ def Supplies (seen : Selection α) (allocation : Allocation) (cell : Nat) (value
   ∃ after base, script.Based seen allocation cell after base ∧
     value ⊑ script.combine base (script.added seen allocation cell after)
 
-/-- `value` is undefined, or is what `lane` offered on coming to `turn`. -/
-def Offers (id : ThreadId) (lane : Nat) (turn : Int) (value : Option α) : Prop :=
+/-- `value` is undefined, or is what `lane` offered in `slot` on coming to `turn`. -/
+def Offers (id : ThreadId) (lane slot : Nat) (format : Format) (turn : Int) (value : Option α) : Prop :=
   value = none ∨ ∃ offer sync, script.Occurs (script.launch.lane id lane) offer ∧ offer.kind = .wait sync ∧
-    script.launch.sameWarp (script.launch.lane id lane) id ∧ offer.clock.turn + 1 = turn ∧ value ⊑ offer.value
+    script.launch.sameWarp (script.launch.lane id lane) id ∧ offer.clock.turn + 1 = turn ∧ offer.format = format ∧
+    value ⊑ offer.offers slot
 
 structure Sound : Prop where
   follows : ∀ id, script.launch.has id →
@@ -95,8 +98,13 @@ structure Sound : Prop where
   converges : ∀ u a s v b t, script.Occurs u a → script.Occurs v b → a.kind = .wait s → b.kind = .wait t →
     (s = .block → t = .block → u.block = v.block → a.clock.phase = b.clock.phase → a.pc = b.pc) ∧
     (script.launch.sameWarp u v → a.clock.turn = b.clock.turn → a.pc = b.pc ∧ s = t ∧ a.clock.phase = b.clock.phase)
-  offered : ∀ id event (lane : Nat), script.Occurs id event → event.kind = .receive → event.cell = lane →
-    script.Offers id lane event.clock.turn event.value
+  offered : ∀ id event (lane slot : Nat), script.Occurs id event → event.kind = .receive → event.cell = lane →
+    event.slot = slot → script.Offers id lane slot event.format event.clock.turn event.value
+  /-- A thread's own accesses to tiles may need a barrier too. -/
+  tiled : ∀ id a b own kind, script.Occurs id a → script.Occurs id b → a.before b → b.kind = .access kind →
+    a.Hits own id (b.region.seenBy id) b.cell → (own.disturbs kind || kind.disturbs own) = true →
+    own.inTurn (script.launch.tile a.pc) (script.launch.tile b.pc) = true ∨
+      own ≠ .readOnlyLoad ∧ (a.clock.phase < b.clock.phase ∨ a.clock.epoch < b.clock.epoch)
   /-- An atomic has no value to claim, but its cell must be initialised. -/
   supplied : ∀ id load kind (cell : Nat), script.Occurs id load → load.kind = .access kind → kind ≠ .store →
     load.cell = cell →

@@ -65,23 +65,33 @@ theorem Invariant.record (sound : script.Sound) (invariant : script.Invariant st
   have forward := sound.ordered u other id event earlierKind kind occurred occurs is.kind ⟨was.kind, allocation, cell⟩
   have backward :=
     sound.ordered id event u other kind earlierKind occurs occurred was.kind ⟨is.kind, allocation.symm, cell.symm⟩
-  have ordered (h : u = id ∨ script.launch.separates u other id event ∨ script.launch.separates id event u other) :
+  have earlier (same : u = id) := invariant.progress.earlier u other made event (by simp [same, now])
+  have own (same : u = id) (conflict : (earlierKind.disturbs kind || kind.disturbs earlierKind) = true) :
+      Access.inTurn ⟨u, clock, earlierKind, earlierSpan⟩ ⟨id, thread.clock, kind, span⟩ ∨
+        earlierKind ≠ .readOnlyLoad ∧ (clock.phase < thread.clock.phase ∨ clock.epoch < thread.clock.epoch) := by
+    have earlier := earlier same
+    subst same
+    simpa [Access.inTurn, AccessKind.inTurn, is.tile, was.tile, is.clock, was.clock] using
+      sound.tiled u other event earlierKind kind occurred occurs earlier is.kind ⟨was.kind, allocation, cell⟩ conflict
+  have ordered (conflict : (earlierKind.disturbs kind || kind.disturbs earlierKind) = true)
+      (h : u = id ∨ script.launch.separates u other id event ∨ script.launch.separates id event u other) :
       Access.ordered script.launch ⟨u, clock, earlierKind, earlierSpan⟩ ⟨id, thread.clock, kind, span⟩ := by
     simp only [Launch.separates, is.clock, was.clock, Clock.phase_ints, Clock.epoch_ints] at h
     obtain same | ⟨_, h | h⟩ | ⟨_, h | h⟩ := h
-    · exact .inl same
+    · exact (own same conflict).imp_right fun h => h.2.imp (fun less => ⟨by simp [same], Nat.ne_of_lt less⟩)
+        fun less => ⟨by simp [same, Launch.sameWarp], Nat.ne_of_lt less⟩
     · exact .inr (.inl ⟨h.1, by dsimp only; omega⟩)
     · exact .inr (.inr ⟨h.1, by dsimp only; omega⟩)
     · exact .inr (.inl ⟨h.1.symm, by dsimp only; omega⟩)
     · exact .inr (.inr ⟨⟨h.1.1.symm, h.1.2.symm⟩, by dsimp only; omega⟩)
-  have earlier := invariant.progress.earlier u other made event
   cases kind <;> cases earlierKind
   case readOnlyLoad.store | readOnlyLoad.atomic =>
-    obtain ⟨rfl, later⟩ := (forward rfl).2 rfl
-    exact Int.lt_asymm later (earlier (by simp [now]))
-  case store.readOnlyLoad | atomic.readOnlyLoad => exact conflict ((backward rfl).2 rfl).1.symm
-  case store.load | atomic.load => exact conflict (ordered ((backward rfl).1.imp Eq.symm Or.symm))
-  all_goals first | exact conflict | exact conflict (ordered (forward rfl).1)
+    obtain ⟨same, later⟩ := (forward rfl).2 rfl
+    exact Int.lt_asymm later (earlier same)
+  case store.readOnlyLoad | atomic.readOnlyLoad =>
+    exact conflict ((own ((backward rfl).2 rfl).1.symm rfl).resolve_right (·.1 rfl))
+  case store.load | atomic.load => exact conflict (ordered rfl ((backward rfl).1.imp Eq.symm Or.symm))
+  all_goals first | exact conflict | exact conflict (ordered rfl (forward rfl).1)
 
 /-- Writing a cell leaves the others alone. -/
 theorem write_keeps {own} {cell : Nat} (access : event.kind = .access own) (disturbs : own.disturbs .load = true)
@@ -234,22 +244,27 @@ theorem Invariant.step (sound : script.Sound) (invariant : script.Invariant stat
     · have waited := invariant.waited.wait (id := id) kind (by rw [now, clock]) less
       simp only [now] at waited
       simpa only [clocks_replaceAt, State.update, offers, later, Clock.after] using waited
-  | @receive thread event events _ lane after action kind clock cell continues =>
-    have same := (Thread.action_fits action).2 (state.offers (script.launch.lane id lane) thread.clock.turn)
-    refine .inr fun choice => ⟨state.update id _, _, done, by simp [Machine.step, current, action], continues _ ?_,
+  | @receive thread taken events _ after _ places resume format claim action reads same receives claimed continues =>
+    refine .inr fun choice => ⟨state.update id _, _, done, by simp only [Machine.step, current, action, reads]; rfl,
+      continues _ fun i => ?_,
       { invariant with
-        threads := invariant.updated _, waited := unmoved same ▸ invariant.waited
-        progress := progress.pass (dropped := [event]) now (by simp [kind, EventKind.binding])
-          (fun _ => (Thread.action_fits action).1) same }⟩
-    obtain unknown | ⟨offer, sync, occurs, waits, together, turn, less⟩ :=
-      sound.offered id event lane (progress.pending id event running.1 (by simp [now])) kind cell
-    · rw [unknown]; exact fun _ h => (Option.some_ne_none _ h.symm).elim
+        threads := invariant.updated _, waited := unmoved (same _) ▸ invariant.waited
+        progress := progress.pass now (fun _ h => by rw [(receives _ h).1]; rfl)
+          (fun _ => (Thread.action_fits action).1) (same _) }⟩
+    obtain unknown | ⟨event, member, cell, slot, value⟩ := claimed i
+    · rw [unknown]; nofun
+    obtain ⟨kind, clock, rfl⟩ := receives event member
+    rw [← value]
+    obtain unknown | ⟨offer, sync, occurs, waits, together, turn, format, less⟩ :=
+      sound.offered id event _ _ (progress.pending id event running.1 (by simp [now, member])) kind cell slot
+    · rw [unknown]; nofun
     have made := (progress.complete _ offer occurs (by rw [waits]; rfl)).resolve_right fun member => by
       have pending := (follows _ occurs.1).pending member (by rw [waits]; rfl)
       have := (reached _ ⟨occurs.1, pending.1⟩).2 together
       simp only [clock, Clock.turn_ints] at this turn; omega
     obtain ⟨n, _, _, offered⟩ := invariant.waited.offered _ offer sync made waits
-    rw [show thread.clock.turn = n + 1 by simp only [clock, Clock.turn_ints] at turn; omega]; exact less.trans offered
+    rw [show thread.clock.turn = n + 1 by simp only [clock, Clock.turn_ints] at turn; omega, ← format]
+    exact less.trans (offered _)
 
 theorem Invariant.leaves (invariant : script.Invariant state courses done)
     (follows : ∀ u, script.launch.has u → Follows script.toWorld u (courses u).1 (courses u).2)

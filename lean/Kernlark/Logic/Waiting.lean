@@ -8,9 +8,10 @@ What the waits so far have offered, and why they cannot deadlock.
 namespace Kernlark.Script
 variable {α : Type} (script : Script α)
 
-structure Waited (clocks : ThreadId → Clock Nat) (offers : ThreadId → Nat → Value α) (done : Done α) : Prop where
+structure Waited (clocks : ThreadId → Clock Nat) (offers : ThreadId → Nat → List (Value α)) (done : Done α) : Prop where
   offered : ∀ id event sync, done id event → event.kind = .wait sync → ∃ turn : Nat, event.clock.turn = turn ∧
-    turn < (clocks id).turn ∧ event.value ⊑ (offers id (turn + 1)).toScalar script.arith shuffleFormat
+    turn < (clocks id).turn ∧
+    ∀ slot, event.offers slot ⊑ ((offers id (turn + 1)).getD slot .undefined).toScalar script.arith event.format
   fresh : ∀ id, (clocks id).turn = 0 → (clocks id).phase = 0
   /-- Each turn was taken by an event, and the last one set the phase. -/
   history : ∀ id, ∀ turn < (clocks id).turn, ∃ event sync, done id event ∧ event.kind = .wait sync ∧
@@ -18,8 +19,8 @@ structure Waited (clocks : ThreadId → Clock Nat) (offers : ThreadId → Nat �
     let phase := event.clock.phase + if sync = .block then 1 else 0
     phase ≤ (clocks id).phase ∧ (turn + 1 = (clocks id).turn → phase = (clocks id).phase)
 
-variable {script} {clocks : ThreadId → Clock Nat} {offers : ThreadId → Nat → Value α} {done : Done α} {id : ThreadId}
-  {event : Event α}
+variable {script} {clocks : ThreadId → Clock Nat} {offers : ThreadId → Nat → List (Value α)} {done : Done α}
+  {id : ThreadId} {event : Event α}
 
 theorem Waited.access (waited : script.Waited clocks offers done) {kind} (access : event.kind = .access kind) :
     script.Waited clocks offers (done.add id event) where
@@ -27,16 +28,16 @@ theorem Waited.access (waited : script.Waited clocks offers done) {kind} (access
   fresh := waited.fresh
   history u turn less := (waited.history u turn less).imp fun _ => .imp fun _ h => ⟨.inl h.1, h.2⟩
 
-theorem Waited.wait (waited : script.Waited clocks offers done) {sync} {offer : Value α}
-    (kind : event.kind = .wait sync)
-    (clock : event.clock = (clocks id).ints) (less : event.value ⊑ offer.toScalar script.arith shuffleFormat) :
+theorem Waited.wait (waited : script.Waited clocks offers done) {sync} {offer : List (Value α)}
+    (kind : event.kind = .wait sync) (clock : event.clock = (clocks id).ints)
+    (less : ∀ slot, event.offers slot ⊑ (offer.getD slot .undefined).toScalar script.arith event.format) :
     script.Waited (replaceAt clocks id ((clocks id).after sync))
       (fun u turn => if u = id ∧ turn = (clocks id).turn + 1 then offer else offers u turn) (done.add id event) where
   offered u e s := by
     rintro (h | ⟨rfl, rfl⟩) waits
     · obtain ⟨turn, _⟩ := waited.offered u e s h waits
       exact ⟨turn, by simp only [replaceAt, Clock.after]; grind⟩
-    · exact ⟨(clocks u).turn, by simp [replaceAt, Clock.after, clock, less]⟩
+    · exact ⟨(clocks u).turn, by simpa [replaceAt, Clock.after, clock] using less⟩
   fresh u := by have := waited.fresh u; simp only [replaceAt, Clock.after]; grind
   history u turn less := by
     by_cases old : turn < (clocks u).turn

@@ -33,16 +33,14 @@ def Memory.write (memory : Memory α) (allocation : Allocation) (offset size : N
     if a = allocation ∧ offset ≤ at_ ∧ at_ < offset + size
     then .part (value.fit size) size (at_ - offset) else memory a at_
 
-/-- Warps are runs of 32 threads, with `x` counting fastest. -/
-def Launch.warp (launch : Launch) (id : ThreadId) : Nat :=
-  (id.thread.x + (id.thread.y + id.thread.z * launch.block.y) * launch.block.x) / 32
+def Launch.warp (launch : Launch) (id : ThreadId) : Nat := launch.position id / launch.warpSize
 
 def Launch.sameWarp (launch : Launch) (a b : ThreadId) : Prop :=
   a.block = b.block ∧ launch.warp a = launch.warp b
 
 /-- A lane of `id`'s warp. In a short warp it may be no thread of the launch. -/
 def Launch.lane (launch : Launch) (id : ThreadId) (lane : Nat) : ThreadId :=
-  let n := launch.warp id * 32 + lane
+  let n := launch.warp id * launch.warpSize + lane
   ⟨id.block, ⟨n % launch.block.x, n / launch.block.x % launch.block.y, n / launch.block.x / launch.block.y⟩⟩
 
 inductive AccessKind | load | readOnlyLoad | store | atomic
@@ -58,9 +56,14 @@ def Access.overlaps (a b : Access) : Prop :=
   a.span.region.seenBy a.id = b.span.region.seenBy b.id ∧
     a.span.offset < b.span.offset + b.span.size ∧ b.span.offset < a.span.offset + a.span.size
 
-/-- The same thread makes both accesses, or a barrier lies between them. A shuffle is no barrier. -/
+/-- One thread makes `a` and then `b`. Of accesses to tiles, that is granted only to a load and a later
+access in the same layout. -/
+def Access.inTurn (a b : Access) : Prop :=
+  a.id = b.id ∧ a.span.tile = b.span.tile ∧ (a.span.tile = 0 ∨ a.kind = .load)
+
+/-- One thread makes both accesses, or a barrier lies between them. A shuffle is no barrier. -/
 def Access.ordered (launch : Launch) (a b : Access) : Prop :=
-  a.id = b.id ∨ a.id.block = b.id.block ∧ a.clock.phase ≠ b.clock.phase ∨
+  a.inTurn b ∨ a.id.block = b.id.block ∧ a.clock.phase ≠ b.clock.phase ∨
     launch.sameWarp a.id b.id ∧ a.clock.epoch ≠ b.clock.epoch
 
 /-- No barrier helps a read-only load: only its own thread may write the bytes, and only after it. -/
@@ -69,7 +72,7 @@ def Access.races (launch : Launch) (earlier later : Access) : Prop :=
     match earlier.kind, later.kind with
     | .atomic, .atomic => False
     | .store, .readOnlyLoad | .atomic, .readOnlyLoad => True
-    | .readOnlyLoad, .store | .readOnlyLoad, .atomic => earlier.id ≠ later.id
+    | .readOnlyLoad, .store | .readOnlyLoad, .atomic => ¬ earlier.inTurn later
     | .store, _ | _, .store | .atomic, _ | _, .atomic => ¬ earlier.ordered launch later
     | _, _ => False
 
@@ -90,8 +93,8 @@ structure State (α : Type) where
   memory : Memory α
   accesses : List Access
   arrivals : List Arrival
-  /-- What each thread offered on coming to each turn. A lane that has exited offers `undefined`. -/
-  offers : ThreadId → Nat → Value α
+  /-- What each thread offered on coming to each turn. A lane that has exited offers nothing. -/
+  offers : ThreadId → Nat → List (Value α)
 
 inductive Fault | race | outOfBounds | misaligned | uninitializedRead | barrierDivergence
 
@@ -105,7 +108,7 @@ def Launch.has (launch : Launch) (id : ThreadId) : Prop :=
 def Launch.valid (launch : Launch) : Bool :=
   let ⟨x, y, z⟩ := launch.block
   let ⟨i, j, k⟩ := launch.grid
-  0 < x * y * z && x * y * z ≤ 1024 && z ≤ 64 &&
+  0 < x * y * z && (launch.wide || x * y * z ≤ 1024) && z ≤ 64 &&
     0 < i * j * k && i < 2 ^ 31 && j ≤ 65535 && k ≤ 65535 && launch.shared.sum ≤ 48 * 1024
 
 /-- A launch in its surroundings: `buffers` holds the size in bytes of each buffer of the host. -/
@@ -128,7 +131,7 @@ def State.start (memory : Memory α) : State α where
     | _ => fun _ => .uninitialized
   accesses := []
   arrivals := []
-  offers _ _ := .undefined
+  offers _ _ := []
 
 def State.update (state : State α) (id : ThreadId) (thread : Thread α) : State α :=
   { state with threads := fun other => if other = id then thread else state.threads other }
@@ -180,8 +183,9 @@ noncomputable def step (state : State α) (id : ThreadId) (choice : Bool) : Exce
     let offers other turn := if other = id ∧ turn = next.clock.turn then offer else state.offers other turn
     if ∃ earlier ∈ state.arrivals, earlier.diverges machine.launch arrival then .error .barrierDivergence
     else .ok ({ state with arrivals := arrival :: state.arrivals, offers }.update id next)
-  | .receive lane next =>
-    .ok (state.update id (next (state.offers (machine.launch.lane id lane) thread.clock.turn)))
+  | .receive next =>
+    .ok <| state.update id <| next fun lane slot =>
+      (state.offers (machine.launch.lane id lane) thread.clock.turn).getD slot .undefined
 
 /-- Every schedule from this state ends, with no fault and no deadlock, in a memory that satisfies
 `post`. The predicate is inductive, so no schedule can go on for ever. -/

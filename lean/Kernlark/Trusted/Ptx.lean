@@ -1,3 +1,4 @@
+import Kernlark.Trusted.Index
 import Kernlark.Trusted.Integer
 
 /-!
@@ -54,6 +55,15 @@ structure Address where
   displacement : Nat
   size : Nat
   alignment : Nat
+  /-- Zero if this very thread makes the access. Otherwise it is part of an access to a whole tile, whose
+  cells go to threads in some way that the number stands for. See `Access.inTurn`. -/
+  tile : Nat
+
+/-- A value on offer: a lane of the warp, modulo its size, and a slot of that lane's offers.
+Variable 0 is the thread's own lane, and variable 1 the position in a contraction. -/
+structure Pick where
+  lane : Ix
+  slot : Ix
 
 /-- What a thread waits for: `__syncthreads`, `__syncwarp`, or a shuffle. Masks name the whole warp. -/
 inductive Sync | block | warp | shuffle
@@ -68,10 +78,15 @@ inductive Instruction
   | atomic (op : Binary) (rounding : Rounding) (address : Address) (value : Operand)
   /-- Jumps if `p` is `sense`. A thread exits by passing the last instruction. -/
   | branch (p : Operand) (sense : Bool) (target : Nat)
-  /-- Waits, with a value on offer to the other lanes of the warp. -/
-  | wait (sync : Sync) (offer : Operand)
-  /-- The second half of a shuffle: what `lane` offered at the last wait. -/
+  /-- Waits, with values on offer to the other lanes of the warp. -/
+  | wait (sync : Sync) (offers : List Operand)
+  /-- The second half of a shuffle: what `lane` offered first at the last wait. -/
   | receive (register : Nat) (lane : Operand)
+  | take (register : Nat) (pick : Pick)
+  /-- Combines `count` products of offers into `start`: a cell of a matrix product, a reduction or a scan.
+  The offers are in the format `source`, and `count` sees the thread's own lane. -/
+  | contract (register : Nat) (op : Binary) (source : Format) (rounding : Rounding) (start : Operand)
+    (count : Ix) (factors : List Pick)
 
 inductive Argument
   | bits (n : Nat)
@@ -86,11 +101,20 @@ structure Launch where
   shared : List Nat
   /-- The size in bytes of each local array. -/
   locals : List Nat
+  /-- The block is one warp of any size, as the lanes of a Triton program are. -/
+  wide : Bool
 
 structure ThreadId where
   block : Dim3
   thread : Dim3
   deriving DecidableEq, Inhabited
+
+def Launch.warpSize (launch : Launch) : Nat :=
+  if launch.wide then launch.block.x * launch.block.y * launch.block.z else 32
+
+/-- A thread's number in its block, with `x` counting fastest. -/
+def Launch.position (launch : Launch) (id : ThreadId) : Nat :=
+  id.thread.x + (id.thread.y + id.thread.z * launch.block.y) * launch.block.x
 
 /-- How many waits a thread has arrived at: block barriers, warp barriers, and waits of any kind. -/
 structure Clock (β : Type) where
@@ -174,14 +198,33 @@ structure Span where
   offset : Nat
   size : Nat
   alignment : Nat
+  tile : Nat
 
 def Address.resolve (address : Address) : Value α → Option Span
   | .pointer region offset =>
     if region.space = address.space then
       some ⟨region, (offset + address.displacement) % 2 ^ region.space.pointerBits,
-        address.size, address.alignment⟩
+        address.size, address.alignment, address.tile⟩
     else none
   | _ => none
+
+/-- What each lane of a warp offered at the last wait, by slot. -/
+abbrev Offers (α : Type) := (lane slot : Nat) → Value α
+
+def Pick.value (pick : Pick) (offers : Offers α) (k : Nat) : Value α :=
+  let env : List Int := [(launch.position id % launch.warpSize : Nat), k]
+  offers (pick.lane.eval env % launch.warpSize).toNat (pick.slot.eval env).toNat
+
+def Arithmetic.product : List (Option α) → Option α
+  | [] => none
+  | [a] => a
+  | a :: rest => arith.apply₂ .mul a (product rest)
+
+def contraction (op : Binary) (source : Format) (rounding : Rounding) (start : Value α) (count : Ix)
+    (factors : List Pick) (picked : Pick → Nat → Value α) : Value α :=
+  let term (k : Nat) := arith.product (factors.map fun pick => (picked pick k).toScalar arith source)
+  .rounded arith rounding <| (List.range (count.eval [(launch.position id % launch.warpSize : Nat)]).toNat).foldl
+    (fun total k => arith.apply₂ op total (term k)) (start.toScalar arith rounding.format)
 
 /-- A thread's next step. The machine knows instructions only through these. -/
 inductive Action (α : Type)
@@ -193,8 +236,8 @@ inductive Action (α : Type)
   | load (span : Span) (readOnly : Bool) (next : Value α → Thread α)
   | store (span : Span) (value : Value α) (next : Thread α)
   | atomic (span : Span) (update : Value α → Value α) (next : Thread α)
-  | wait (sync : Sync) (offer : Value α) (next : Thread α)
-  | receive (lane : Nat) (next : Value α → Thread α)
+  | wait (sync : Sync) (offers : List (Value α)) (next : Thread α)
+  | receive (next : Offers α → Thread α)
 
 def Thread.write (thread : Thread α) (register : Nat) (value : Value α) : Thread α :=
   { thread with
@@ -221,10 +264,14 @@ def Thread.action (thread : Thread α) : Action α :=
     match (value p).toTruth with
     | some truth => if truth = sense then .internal jumped jumped else .internal advanced advanced
     | none => .internal jumped advanced
-  | some (.wait sync offer) => .wait sync (value offer) { advanced with clock := thread.clock.after sync }
+  | some (.wait sync offers) => .wait sync (offers.map value) { advanced with clock := thread.clock.after sync }
   | some (.receive register lane) =>
     match value lane with
-    | .bits n => .receive (n % 32) (thread.write register)
+    | .bits n => .receive fun offers => thread.write register (offers (n % 32) 0)
     | _ => .internal (thread.write register .undefined) (thread.write register .undefined)
+  | some (.take register pick) => .receive fun offers => thread.write register (pick.value launch id offers 0)
+  | some (.contract register op source rounding start count factors) =>
+    .receive fun offers => thread.write register <|
+      contraction arith launch id op source rounding (value start) count factors (·.value launch id offers)
 
 end Kernlark

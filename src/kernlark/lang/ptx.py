@@ -1,5 +1,6 @@
 """Kernels and launches, as in `Trusted/Ptx.lean`."""
 
+from kernlark.lang.index import Ix
 from kernlark.lang.syntax import Node, Symbol
 from kernlark.lang.term import Binary, Comparison, Format, Unary
 
@@ -194,6 +195,14 @@ class Address(Node, lean="Address.mk"):
     displacement: int
     size: int
     alignment: int
+    tile: int = 0
+
+
+class Pick(Node, lean="Pick.mk"):
+    """Variable 0 is the thread's own lane, and variable 1 the position in a contraction."""
+
+    lane: Ix
+    slot: Ix
 
 
 class Assign(Node, lean="Instruction.assign"):
@@ -229,7 +238,7 @@ class Branch(Node, lean="Instruction.branch"):
 
 class Wait(Node, lean="Instruction.wait"):
     sync: Sync
-    offer: Operand
+    offers: tuple[Operand, ...]
 
 
 class Receive(Node, lean="Instruction.receive"):
@@ -237,9 +246,26 @@ class Receive(Node, lean="Instruction.receive"):
     lane: Operand
 
 
-Instruction = Assign | Load | Store | Atomic | Branch | Wait | Receive
+class Take(Node, lean="Instruction.take"):
+    register: int
+    pick: Pick
 
-BARRIER = Wait(Sync.BLOCK, Immediate(0))
+
+class Contract(Node, lean="Instruction.contract"):
+    register: int
+    op: Binary
+    source: Format
+    rounding: Rounding
+    start: Operand
+    count: Ix
+    factors: tuple[Pick, ...]
+
+
+Instruction = Assign | Load | Store | Atomic | Branch | Wait | Receive | Take | Contract
+# These read what the warp offered at its last wait.
+Reception = Receive | Take | Contract
+
+BARRIER = Wait(Sync.BLOCK, ())
 WARP_SIZE = 32
 
 
@@ -259,3 +285,8 @@ class Launch(Node, lean="Launch.mk"):
     arguments: tuple[BitsArgument | PointerArgument, ...]
     shared: tuple[int, ...]
     locals: tuple[int, ...]
+    wide: bool = False
+
+    @property
+    def warp_size(self) -> int:
+        return self.block.x * self.block.y * self.block.z if self.wide else WARP_SIZE
