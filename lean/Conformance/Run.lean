@@ -28,16 +28,17 @@ def Probe.locate (probe : Probe) (id : ThreadId) (span : Span) : Except String A
   else pure (span.region.seenBy id)
 
 /-- Runs a thread up to a wait, with what it offers there, or up to its exit, after which it is `none`. -/
-def Probe.advance (probe : Probe) (offers : List (ThreadId × Value Number)) (id : ThreadId)
+def Probe.advance (probe : Probe) (offers : List (ThreadId × List (Value Number))) (id : ThreadId)
     (thread : Thread Number) (memory : Memory Number) :
-    (fuel : Nat) → Except String (Option (Thread Number × Value Number) × Memory Number)
+    (fuel : Nat) → Except String (Option (Thread Number × List (Value Number)) × Memory Number)
   | 0 => throw "no_exit"
   | fuel + 1 =>
     match thread.action arith probe.launch id with
     | .exit => pure (none, memory)
     | .wait _ offer next => pure ((next, offer), memory)
-    | .receive lane next =>
-      probe.advance offers id (next ((offers.lookup (probe.launch.lane id lane)).getD .undefined)) memory fuel
+    | .receive next =>
+      let offered lane slot := ((offers.lookup (probe.launch.lane id lane)).getD []).getD slot .undefined
+      probe.advance offers id (next offered) memory fuel
     | .wildAccess => throw "out_of_bounds"
     | .internal next other =>
       if next.pc = other.pc then probe.advance offers id next memory fuel else throw "undefined_branch"
@@ -95,7 +96,7 @@ def report (instructions : List Instruction) (text : String) : IO Unit := do
       | throw (.userError s!"not a probe: {line}")
     let launch : Launch :=
       ⟨code.filterMap (instructions[·]?), ⟨i, j, k⟩, ⟨x, y, z⟩,
-        .pointer 0 0 :: arguments.map .bits, shared, locals⟩
+        .pointer 0 0 :: arguments.map .bits, shared, locals, false⟩
     for operands in vectors do
       output := output.push <| match Probe.run ⟨launch, sizes⟩ operands with
         | .ok results => " ".intercalate (results.map describe)

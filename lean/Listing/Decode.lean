@@ -26,10 +26,12 @@ partial def decodeArms (_ : Unit) : Decoder Arms :=
 instance : Decode Arms := ⟨decodeArms ()⟩
 instance : Decode Target := record Target.mk
 instance : Decode Lookup := record Lookup.mk
+instance : Decode Factor := record Factor.mk
+instance : Decode Contraction := record Contraction.mk
 
 partial def decodeSegment (_ : Unit) : Decoder Segment :=
   have : Decode Segment := ⟨fun words => decodeSegment () words⟩
-  constructors% Segment [block, quiet, mark, split, fork, update, loop, lookup]
+  constructors% Segment [block, quiet, mark, split, fork, update, loop, lookup, contract]
 
 instance : Decode Segment := ⟨decodeSegment ()⟩
 instance : Decode Content := record Content.mk

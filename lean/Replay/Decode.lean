@@ -95,7 +95,9 @@ instance : Decode Operation :=
     [move, integer, compareIntegers, compareFloats, logic, select, unary, binary, fusedMultiplyAdd, ofInteger]⟩
 instance : Decode Address := record Address.mk
 instance : Decode Sync := ⟨constructors% Sync [block, warp, shuffle]⟩
-instance : Decode Instruction := ⟨constructors% Instruction [assign, load, store, atomic, branch, wait, receive]⟩
+instance : Decode Pick := record Pick.mk
+instance : Decode Instruction :=
+  ⟨constructors% Instruction [assign, load, store, atomic, branch, wait, receive, take, contract]⟩
 instance : Decode Argument := ⟨constructors% Argument [bits, pointer]⟩
 instance : Decode Launch := record Launch.mk
 instance : Decode Buffer := record Buffer.mk

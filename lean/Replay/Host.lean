@@ -82,7 +82,7 @@ def Program.team (program : Program) (id : ThreadId) (narrow : Bool) : ThreadId 
     (⟨id.block, default⟩, fun _ => ⟨id.block, (points program.launch.block).filter inLine, true⟩)
   else if program.syncs.contains .block then (⟨id.block, default⟩, fun _ => ⟨id.block, [], false⟩)
   else if program.syncs.isEmpty then (id, fun _ => ⟨id.block, [id.thread], true⟩)
-  else (lane 0, fun _ => ⟨id.block, (List.range 32).map (lane · |>.thread), true⟩)
+  else (lane 0, fun _ => ⟨id.block, (List.range program.launch.warpSize).map (lane · |>.thread), true⟩)
 
 /-- The blocks that most often store a cell: as far through the grid as the cell is through its buffer, with
 either axis counting fastest, or the one that a loop over the grid gives it to. -/
@@ -102,7 +102,7 @@ def deepest : Nat := 40000
 def lastStoreIn (words : IO.Ref Words) (step : Nat) (buffer : Buffer) (number cell : Nat) :
     ReplayM (Option Content) := do
   let size := buffer.format.bytes
-  let span : Span := ⟨⟨.global, number⟩, cell * size, size, size⟩
+  let span : Span := ⟨⟨.global, number⟩, cell * size, size, size, 0⟩
   let word := (← words.get).getD (.of default span) {}
   let some store := word.stores.find? (meets span ·.span) | return none
   return some ⟨← word.read span fun _ _ => pure (some .undefined), some (step, store)⟩

@@ -7,7 +7,7 @@ namespace Kernlark.Replay
 deriving instance Hashable for Space, Region, Dim3, ThreadId
 
 instance (launch : Launch) (a b : Access) : Decidable (a.races launch b) := by
-  unfold Access.races Access.overlaps Access.ordered Launch.sameWarp
+  unfold Access.races Access.overlaps Access.ordered Access.inTurn Launch.sameWarp
   cases a.kind <;> cases b.kind <;> exact inferInstance
 
 /-- `thread` tells local arrays apart. An aligned access lies within one word. -/

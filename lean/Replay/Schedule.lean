@@ -19,6 +19,8 @@ structure Warp where
   /-- No lane is left out of the replay, or was lost. -/
   complete : Bool
   lost : Bool := false
+  /-- What each lane offered at the last wait. -/
+  offers : Array (List (Value Enclosure)) := #[]
 
 /-- Whether the replay can go on after two arrivals. A GPU lets lanes meet at different instructions
 of one kind, which the machine does not follow, so that is no fault to report. -/
@@ -27,13 +29,18 @@ def Run.meet (run : Run) (first second : Arrival) : ReplayM Bool := do
   if first.sync = .block ∨ second.sync = .block then fault (.divergence run.step first second)
   return false
 
+/-- A lane that has exited, or lies beyond a short warp, gives an arbitrary value. -/
+@[noinline] def offersOf (lanes : Array (List (Value Enclosure))) (complete : Bool) : Offers Enclosure := fun lane slot =>
+  (lanes.getD lane []).getD slot (if complete then .scalar .f32 .undefined else .undefined)
+
 /-- Runs a warp to its next block barrier. Gives `none` if its lanes diverge. -/
-partial def Run.warp (run : Run) (words : IO.Ref Words) (whole : Bool) (offer : Nat → Value Enclosure)
-    (warp : Warp) : ReplayM (Option (Warp × Option Arrival)) := do
-  let mut arrived : Array (Arrival × Value Enclosure × Strand) := #[]
+partial def Run.warp (run : Run) (words : IO.Ref Words) (whole : Bool) (warp : Warp) :
+    ReplayM (Option (Warp × Option Arrival)) := do
+  let launch := run.program.launch
+  let mut arrived : Array (Arrival × List (Value Enclosure) × Strand) := #[]
   let mut lost := warp.lost
   for ⟨id, pc, clock, time, file⟩ in warp.strands do
-    match ← run.advance ⟨words, whole, offer⟩ id clock pc time file with
+    match ← run.advance ⟨words, whole, offersOf warp.offers warp.complete⟩ id clock pc time file with
     | .exit => pure ()
     | .lost => lost := true
     | .wait arrival value next =>
@@ -41,15 +48,12 @@ partial def Run.warp (run : Run) (words : IO.Ref Words) (whole : Bool) (offer : 
         unless ← run.meet first arrival do return none
       arrived := arrived.push (arrival, value, next)
   let complete := warp.complete && !lost
-  let next : Warp := ⟨arrived.toList.map (·.2.2), complete, lost⟩
+  let offers := arrived.foldl (init := .replicate launch.warpSize []) fun lanes (arrival, values, _) =>
+    lanes.setIfInBounds (launch.position arrival.id % launch.warpSize) values
+  let next : Warp := ⟨arrived.toList.map (·.2.2), complete, lost, offers⟩
   let some (first, _) := arrived[0]? | return some (next, none)
   if first.sync = .block then return some (next, first)
-  let offers := arrived.map fun (arrival, value, _) => (arrival.id, value)
-  let offer lane := match offers.find? (·.1 == run.program.launch.lane first.id lane) with
-    | some (_, value) => value
-    -- The lane has exited, or the warp is short. What it gives is arbitrary.
-    | none => if complete then .scalar .f32 .undefined else .undefined
-  run.warp words (whole && complete) offer next
+  run.warp words (whole && complete) next
 
 def Run.warps (run : Run) (turn : Turn) : List Warp :=
   let launch := run.program.launch
@@ -59,7 +63,8 @@ def Run.warps (run : Run) (turn : Turn) : List Warp :=
   let blank := Array.replicate run.program.registerCount .undefined
   (ids.map (·.1)).eraseDups.map fun number =>
     let strands := (ids.filter (·.1 == number)).map fun (_, id) => Strand.mk id 0 ⟨0, 0, 0⟩ 0 blank
-    { strands, complete := strands.length == min 32 (launch.block.x * launch.block.y * launch.block.z - 32 * number) }
+    let rest := launch.block.x * launch.block.y * launch.block.z - launch.warpSize * number
+    { strands, complete := strands.length == min launch.warpSize rest }
 
 /-- Returns whether every thread that ran was followed to its end. -/
 def Run.block (run : Run) (turn : Turn) : ReplayM Bool := do
@@ -72,7 +77,7 @@ def Run.block (run : Run) (turn : Turn) : ReplayM Bool := do
     let mut arrived : Array Warp := #[]
     let mut first : Option Arrival := none
     for warp in waiting do
-      let some (next, arrival) ← run.warp words whole (fun _ => .undefined) warp | return false
+      let some (next, arrival) ← run.warp words whole warp | return false
       followed := followed && !next.lost
       if let some arrival := arrival then
         unless ← run.meet (first.getD arrival) arrival do return false

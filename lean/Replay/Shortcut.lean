@@ -103,7 +103,8 @@ theorem operate_eq (arith : Arithmetic α) (value : Operand → Value α) (opera
   match base with
   | .pointer region offset =>
     if region.space = address.space ∧ fits region.space.pointerBits (offset + address.displacement)
-    then some ⟨region, offset + address.displacement, address.size, address.alignment⟩ else address.resolve base
+    then some ⟨region, offset + address.displacement, address.size, address.alignment, address.tile⟩
+    else address.resolve base
   | _ => none
 
 theorem resolve_eq (address : Address) (base : Value α) : resolve address base = address.resolve base := by

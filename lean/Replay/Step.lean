@@ -34,7 +34,7 @@ structure Surroundings where
   /-- Every thread that it has waited for was followed up to that wait. -/
   whole : Bool
   /-- What each lane of its warp offered at the last wait. -/
-  offer : Nat → Value Enclosure
+  offers : Offers Enclosure
 
 structure Strand where
   id : ThreadId
@@ -44,7 +44,7 @@ structure Strand where
   registers : Registers
 
 inductive Pause
-  | wait (arrival : Arrival) (offer : Value Enclosure) (next : Strand)
+  | wait (arrival : Arrival) (offers : List (Value Enclosure)) (next : Strand)
   | exit
   | lost
   deriving Inhabited
@@ -124,11 +124,13 @@ partial def Run.advance (run : Run) (around : Surroundings) (id : ThreadId) (clo
     if run.blindfold.isSome && update (ordinary span.size) matches .undefined then throw .influence
     discard <| run.access around ⟨⟨id, clock, .atomic, span⟩, pc, time, .undefined⟩ update
     run.advance around id clock (pc + 1) (time + 1) file
-  | .wait sync offer =>
-    if run.blindfold.isSome && offer matches .undefined then throw .influence
-    return .wait ⟨id, clock, sync, pc⟩ offer ⟨id, pc + 1, clock.after sync, if sync = .block then 0 else time + 1, file⟩
-  | .receive register lane =>
-    let value := if run.blindfold.isSome then ordinary 4 else around.offer lane
+  | .wait sync offers =>
+    if run.blindfold.isSome && offers.any (· matches .undefined) then throw .influence
+    return .wait ⟨id, clock, sync, pc⟩ offers
+      ⟨id, pc + 1, clock.after sync, if sync = .block then 0 else time + 1, file⟩
+  | .receive register cost result =>
+    spend cost
+    let value := result (if run.blindfold.isSome then fun _ _ => ordinary 4 else around.offers)
     run.advance around id clock (pc + 1) (time + 1) (file.setIfInBounds register value)
   | .exit => return .exit
   | .nullAccess => fault (.nullAccess run.step id pc); return .lost

@@ -12,7 +12,8 @@ structure Program where
   syncs : List Sync
 
 def destination : Instruction → Option Nat
-  | .assign register _ | .load register _ _ | .receive register _ => register
+  | .assign register _ | .load register _ _ | .receive register _ | .take register _ | .contract register .. =>
+    register
   | _ => none
 
 def Program.of (launch : Launch) : Program where
@@ -32,8 +33,9 @@ inductive Demand
   | load (register : Nat) (span : Span) (readOnly : Bool)
   | store (span : Span) (value : Value Enclosure)
   | atomic (span : Span) (update : Value Enclosure → Value Enclosure)
-  | wait (sync : Sync) (offer : Value Enclosure)
-  | receive (register lane : Nat)
+  | wait (sync : Sync) (offers : List (Value Enclosure))
+  /-- `cost` counts the offers that are read. -/
+  | receive (register cost : Nat) (result : Offers Enclosure → Value Enclosure)
   | exit
   | nullAccess
   /-- A branch or an address depends on a value that is not known. -/
@@ -76,11 +78,18 @@ def wild (address : Address) : Value Enclosure → Demand
     match (value p).toTruth with
     | some truth => .jump (if truth = sense then target else pc + 1)
     | none => .lost
-  | some (.wait sync offer) => .wait sync (value offer)
+  | some (.wait sync offers) => .wait sync (offers.map value)
   | some (.receive register lane) =>
     match value lane with
-    | .bits n => .receive register (n % 32)
+    | .bits n => .receive register 1 (· (n % 32) 0)
     | _ => .assign register .undefined
+  | some (.take register pick) => .receive register 1 (pick.value program.launch id · 0)
+  | some (.contract register op source rounding start count factors) =>
+    let start := value start
+    let terms := (count.eval [(program.launch.position id % program.launch.warpSize : Nat)]).toNat
+    .receive register (terms * factors.length) fun offers =>
+      contraction enclosed program.launch id op source rounding start count
+        (factors.map (·.value program.launch id offers))
 
 /-- A demand is the thread's action, but that it may forget the result of a comparison. -/
 def Demand.Follows (thread : Thread Enclosure) (action : Action Enclosure) : Demand → Prop
@@ -91,7 +100,7 @@ def Demand.Follows (thread : Thread Enclosure) (action : Action Enclosure) : Dem
   | store span value => action = .store span value { thread with pc := thread.pc + 1 }
   | atomic span update => action = .atomic span update { thread with pc := thread.pc + 1 }
   | wait sync offer => action = .wait sync offer { thread with pc := thread.pc + 1, clock := thread.clock.after sync }
-  | receive register lane => action = .receive lane (thread.write register)
+  | receive register _ result => action = .receive fun offers => thread.write register (result offers)
   | exit => action = .exit
   | nullAccess => action = .wildAccess
   | lost => True
@@ -106,7 +115,7 @@ theorem demand_follows_action (launch : Launch) (id : ThreadId) (pc : Nat) (cloc
     let thread : Thread Enclosure := ⟨pc, (file.getD · .undefined), clock⟩
     ((Program.of launch).demand id pc file).Follows thread (thread.action enclosed launch id) := by
   simp only [Program.demand, Program.of, Thread.action, List.getElem?_toArray, operate_eq, resolve_eq]
-  rcases launch.code[pc]? with _ | _ | _ | _ | _ | _ | _ | _ <;> dsimp only
+  rcases launch.code[pc]? with _ | _ | _ | _ | _ | _ | _ | _ | _ | _ <;> dsimp only
   · rfl
   · exact ⟨_, by split <;> simp, rfl⟩
   · cases Address.resolve .. <;> first | rfl | apply wild_follows
@@ -117,5 +126,6 @@ theorem demand_follows_action (launch : Launch) (id : ThreadId) (pc : Nat) (cloc
     · split <;> rfl
   · rfl
   · cases Operand.eval .. <;> first | rfl | exact ⟨_, .inl rfl, rfl⟩
+  all_goals rfl
 
 end Kernlark.Replay

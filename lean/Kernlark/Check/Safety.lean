@@ -29,7 +29,7 @@ omit hasSites in
 theorem pairDuties_met {a b : Site} (first : a ∈ sites) (second : b ∈ sites) (notLoad : a.isLoad = false) :
     Met script.arith arrays (a.pairDuties script.launch b) := by
   simp only [safetyDuties, met_append, met_flatMap] at met
-  exact met.1 a (List.mem_filter.2 ⟨first, by simp [notLoad]⟩) b second
+  exact met.1.1 a (List.mem_filter.2 ⟨first, by simp [notLoad]⟩) b second
 
 /-- Two writes need be compared in one order only. -/
 theorem ordered_one_way {u write v other own kind} (first : script.Occurs u write) (second : script.Occurs v other)
@@ -50,7 +50,7 @@ theorem ordered_one_way {u write v other own kind} (first : script.Occurs u writ
   have compared : (!kind.disturbs own || a.mark.pc.ble b.mark.pc) = true := by
     cases h : kind.disturbs own <;> simp [h, Site.event] at inOrder ⊢; exact inOrder
   simp only [Site.pairDuties, writes, Site.access_of_kind access, Nat.beq_refl, beq_self_eq_true, disturbs, compared,
-    Bool.and_self, cond_true, met_claim] at duties
+    Ix.surelyDiffers_of_eq (x.cell.trans (hits.2.2.trans y.cell.symm)), Bool.not_false, Bool.and_self, cond_true, met_claim] at duties
   have claim := duties _ ((allHold_cons ..).2 ⟨collide, facts⟩)
   split at claim
   · simp only [Cond.eval_and, Bool.and_eq_true, Cond.eval_lt, Instance.sameThread_iff x y, x.time, y.time] at claim
@@ -66,9 +66,9 @@ theorem converges_one_way {u a s v b t} (first : script.Occurs u a) (second : sc
   obtain ⟨a, memberA, envA, locatedA, happensA, rfl⟩ := hasSites.site first
   obtain ⟨b, memberB, envB, locatedB, happensB, rfl⟩ := hasSites.site second
   have waiting {site : Site} {env sync} (waits : (site.event script.arith arrays env).kind = .wait sync) :
-      ∃ array, site.mark.effect = .wait sync array := by
+      ∃ array format slots, site.mark.effect = .wait sync array format slots := by
     cases h : site.mark.effect <;> simp [Site.event, Mark.event, h] at waits ⊢; exact waits
-  obtain ⟨_, effectA⟩ := waiting waitsA; obtain ⟨_, effectB⟩ := waiting waitsB
+  obtain ⟨_, _, _, effectA⟩ := waiting waitsA; obtain ⟨_, _, _, effectB⟩ := waiting waitsB
   obtain ⟨x, y, facts⟩ := Site.pair (arith := script.arith) (arrays := arrays) locatedA locatedB happensA happensB
   have duties := pairDuties_met met memberA memberB (by simp [Site.isLoad, effectA])
   simp only [Site.event, Mark.pc_event] at inOrder
@@ -77,17 +77,49 @@ theorem converges_one_way {u a s v b t} (first : script.Occurs u a) (second : sc
   simpa [Site.event] using
     Instance.converges_sound x y (duties _ ((allHold_cons ..).2 ⟨(Instance.sameBlock_iff x y).2 block, facts⟩))
 
-theorem receives_offered {id event} {lane : Nat} (occurs : script.Occurs id event) (receives : event.kind = .receive)
-    (isLane : event.cell = lane) : script.Offers id lane event.clock.turn event.value := by
+theorem tiles_ordered {id a b own kind} (first : script.Occurs id a) (second : script.Occurs id b) (before : a.before b)
+    (access : b.kind = .access kind) (hits : a.Hits own id (b.region.seenBy id) b.cell)
+    (conflict : (own.disturbs kind || kind.disturbs own) = true) :
+    own.inTurn (script.launch.tile a.pc) (script.launch.tile b.pc) = true ∨
+      own ≠ .readOnlyLoad ∧ (a.clock.phase < b.clock.phase ∨ a.clock.epoch < b.clock.epoch) := by
+  simp only [safetyDuties, met_append, tileDuties, List.entry_eq] at met
+  cases plain : script.launch.code.all (·.tile.beq 0)
+  case true =>
+    have none (pc) : script.launch.tile pc = 0 := by
+      unfold Launch.tile; cases h : script.launch.code[pc]? with
+      | none => rfl
+      | some instruction => simpa using List.all_eq_true.1 plain instruction (List.mem_of_getElem? h)
+    simp [none, AccessKind.inTurn]
+  obtain ⟨a, memberA, envA, locatedA, happensA, rfl⟩ := hasSites.site first
+  obtain ⟨b, memberB, envB, locatedB, happensB, rfl⟩ := hasSites.site second
+  obtain ⟨x, y, facts⟩ := Site.pair (arith := script.arith) (arrays := arrays) locatedA locatedB happensA happensB
+  simp only [plain, cond_false, met_flatMap] at met
+  refine Classical.or_iff_not_imp_left.2 fun apart => ?_
+  simp only [Launch.tile, Site.event, Mark.pc_event, Bool.not_eq_true] at apart
+  have duties := met.1.2 a memberA b memberB
+  have earlier := (Instance.before_iff x y).2 before
+  have cell := x.cell.trans (hits.2.2.trans y.cell.symm)
+  simp only [Site.tileDuties, Site.access_of_hits hits, Site.access_of_kind access, Nat.beq_refl, beq_self_eq_true,
+    conflict, apart, Cond.surelyFalse_of_holds earlier, Ix.surelyDiffers_of_eq cell, Bool.not_false, Bool.and_self,
+    cond_true, met_claim, allHold_cons] at duties
+  have claim := duties _ ⟨(Cond.eval_eq ..).2 cell, (Instance.sameThread_iff x y).2 rfl, earlier, facts⟩
+  split at claim
+  · cases claim
+  · exact ⟨‹_›, by simpa [← x.clock, ← y.clock, Clock.map] using claim⟩
+
+theorem receives_offered {id event} {lane slot : Nat} (occurs : script.Occurs id event)
+    (receives : event.kind = .receive) (isLane : event.cell = lane) (isSlot : event.slot = slot) :
+    script.Offers id lane slot event.format event.clock.turn event.value := by
   obtain ⟨site, member, env, located, happens, rfl⟩ := hasSites.site occurs
   simp only [safetyDuties, met_append, met_flatMap] at met
   have duties := met.2 site member
   cases effect : site.mark.effect with
-  | receive index source =>
+  | receive format index place source =>
     have values : (Ix.vars 0 site.variables).map (Ix.eval env) = env := by simp [← happens.length]
     simp only [Site.loadDuties, effect] at duties
     simpa [Site.event, Mark.event, effect] using source.offerDuties_sound (index := index) hasSites
-      (Site.instantiate_denotes values located (by rw [effect]; rfl)) isLane (happens.instantiate values _) duties
+      (Site.instantiate_denotes values located (by rw [effect]; rfl)) isLane
+      (by simpa [Site.event, Mark.event, effect] using isSlot) (happens.instantiate values _) duties
   | _ => simp [Site.event, Mark.event, effect] at receives
 
 omit hasSites met in
@@ -153,7 +185,8 @@ theorem Script.sound_of_duties
     have := converges_one_way hasSites met first second waitsA waitsB
     have := converges_one_way hasSites met second first waitsB waitsA
     unfold Launch.sameWarp at *; grind
-  offered _ _ _ := receives_offered hasSites met
+  offered _ _ _ _ := receives_offered hasSites met
+  tiled _ _ _ _ _ := tiles_ordered hasSites met
   supplied _ _ _ _ := loads_supplied hasSites met outlined starts
 
 end Kernlark

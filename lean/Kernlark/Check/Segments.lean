@@ -1,4 +1,5 @@
 import Kernlark.Check.Segments.Sound.Arms
+import Kernlark.Check.Segments.Sound.Contraction
 import Kernlark.Check.Segments.Sound.Lookup
 
 /-!
@@ -109,6 +110,7 @@ theorem sound [arith.Exact] (segment : Segment) : segment.Sound arith arrays set
     exact (first _ has located describes met.1).andThen fun _ h => second _ has located h met.2
   | quiet step => exact fun _ has located describes => step.execute_sound has located describes
   | mark m => exact fun time has located describes => m.execute_sound has located describes time
+  | contract c => exact fun time has located describes => c.execute_sound has located describes time
   | update target arms =>
     intro _ _ env _ time has located describes met
     simp only [execute, met_equation] at met ⊢

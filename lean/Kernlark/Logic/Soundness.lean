@@ -66,13 +66,13 @@ theorem Invariant.record (sound : script.Sound) (invariant : script.Invariant st
   have backward :=
     sound.ordered id event u other kind earlierKind occurs occurred was.kind ⟨is.kind, allocation.symm, cell.symm⟩
   have earlier (same : u = id) := invariant.progress.earlier u other made event (by simp [same, now])
-  have own (same : u = id) (conflict : (earlierKind.disturbs kind || kind.disturbs earlierKind) = true) :
+  have own (same : u = id) (writes : (earlierKind.disturbs kind || kind.disturbs earlierKind) = true) :
       Access.inTurn ⟨u, clock, earlierKind, earlierSpan⟩ ⟨id, thread.clock, kind, span⟩ ∨
         earlierKind ≠ .readOnlyLoad ∧ (clock.phase < thread.clock.phase ∨ clock.epoch < thread.clock.epoch) := by
-    have earlier := earlier same
     subst same
     simpa [Access.inTurn, AccessKind.inTurn, is.tile, was.tile, is.clock, was.clock] using
-      sound.tiled u other event earlierKind kind occurred occurs earlier is.kind ⟨was.kind, allocation, cell⟩ conflict
+      sound.tiled u other event earlierKind kind occurred occurs (earlier rfl) is.kind
+        ⟨was.kind, allocation, cell⟩ writes
   have ordered (conflict : (earlierKind.disturbs kind || kind.disturbs earlierKind) = true)
       (h : u = id ∨ script.launch.separates u other id event ∨ script.launch.separates id event u other) :
       Access.ordered script.launch ⟨u, clock, earlierKind, earlierSpan⟩ ⟨id, thread.clock, kind, span⟩ := by

@@ -221,8 +221,8 @@ def Arithmetic.product : List (Option α) → Option α
   | a :: rest => arith.apply₂ .mul a (product rest)
 
 def contraction (op : Binary) (source : Format) (rounding : Rounding) (start : Value α) (count : Ix)
-    (factors : List Pick) (picked : Pick → Nat → Value α) : Value α :=
-  let term (k : Nat) := arith.product (factors.map fun pick => (picked pick k).toScalar arith source)
+    (factors : List (Nat → Value α)) : Value α :=
+  let term (k : Nat) := arith.product (factors.map fun factor => (factor k).toScalar arith source)
   .rounded arith rounding <| (List.range (count.eval [(launch.position id % launch.warpSize : Nat)]).toNat).foldl
     (fun total k => arith.apply₂ op total (term k)) (start.toScalar arith rounding.format)
 
@@ -272,6 +272,6 @@ def Thread.action (thread : Thread α) : Action α :=
   | some (.take register pick) => .receive fun offers => thread.write register (pick.value launch id offers 0)
   | some (.contract register op source rounding start count factors) =>
     .receive fun offers => thread.write register <|
-      contraction arith launch id op source rounding (value start) count factors (·.value launch id offers)
+      contraction arith launch id op source rounding (value start) count (factors.map (·.value launch id offers))
 
 end Kernlark

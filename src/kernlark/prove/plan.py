@@ -105,10 +105,14 @@ class AtomicEffect(Node, lean="Effect.atomic"):
 class WaitEffect(Node, lean="Effect.wait"):
     sync: Sync
     array: int
+    format: Format
+    slots: int
 
 
 class ReceiveEffect(Node, lean="Effect.receive"):
+    format: Format
     lane: Ix
+    slot: Ix
     source: Source
 
 
@@ -245,7 +249,26 @@ class LookingUp(Node, lean="Segment.lookup"):
     body: "Segment"
 
 
-Segment = Block | Quietly | Marked | Split | Fork | Updating | Loop | LookingUp
+class Factor(Node, lean="Factor.mk"):
+    lane: Ix
+    slot: Ix
+    source: Source
+
+
+class Contraction(Node, lean="Contraction.mk"):
+    pc: int
+    clock: Clock
+    format: Format
+    count: Ix
+    bound: int
+    factors: tuple[Factor, ...]
+
+
+class Contracting(Node, lean="Segment.contract"):
+    contraction: Contraction
+
+
+Segment = Block | Quietly | Marked | Split | Fork | Updating | Loop | LookingUp | Contracting
 
 
 class Content(Node, lean="Content.mk"):

@@ -17,6 +17,7 @@ from kernlark.lang.ptx import (
     Register,
     Space,
     Store,
+    Take,
     Wait,
 )
 from kernlark.lang.syntax import Node
@@ -82,9 +83,9 @@ def possible_targets(launch: Launch) -> tuple[int, ...]:
                 sources[Register(register)] |= {
                     part for part in operation.children() if isinstance(part, Node)
                 }
-            case Receive(register):
+            case Receive(register) | Take(register):
                 sources[Register(register)] |= {
-                    other.offer for other in launch.code if isinstance(other, Wait)
+                    offer for other in launch.code if isinstance(other, Wait) for offer in other.offers
                 }
             case Store(address) | Atomic(address=address):
                 pending.append(address.base)

@@ -1,5 +1,6 @@
 import Kernlark.Check.Duty
 import Kernlark.Check.Safety.Site
+import Kernlark.Check.Safety.Strides
 import Kernlark.Check.Segments.Operation
 import Kernlark.Logic.Protocol
 
@@ -52,7 +53,7 @@ variable (launch : Launch)
 
 def Instance.warp (a : Instance) : Ix :=
   let axis (position : Nat) := a.thread.getD position (.num 0)
-  .div (.add (axis 3) (.mul (.add (axis 4) (.mul (axis 5) launch.block.y)) launch.block.x)) 32
+  .div (.add (axis 3) (.mul (.add (axis 4) (.mul (axis 5) launch.block.y)) launch.block.x)) launch.warpSize
 
 def Instance.sameWarp (a b : Instance) : Cond := .and (a.sameBlock b) (.eq (a.warp launch) (b.warp launch))
 
@@ -65,10 +66,6 @@ def Instance.separated (a b : Instance) : Cond :=
 
 def Instance.ordered (a b : Instance) : Cond :=
   .or (a.sameThread b) (.or (a.separated launch b) (b.separated launch a))
-
-def Ix.surelyDiffers : Ix → Ix → Bool
-  | num m, num n => m != n
-  | _, _ => false
 
 /-- False on its face. Most pairs of sites in unrolled code are told apart by this, with no goal. -/
 def Cond.surelyFalse : Cond → Bool
@@ -110,7 +107,7 @@ def Site.updated (site : Site) : Option Region :=
   | _ => none
 
 def Effect.cell : Effect → Ix
-  | load _ cell _ _ | store _ cell _ | atomic _ cell _ _ | receive cell _ => cell
+  | load _ cell _ _ | store _ cell _ | atomic _ cell _ _ | receive _ cell _ _ => cell
   | wait .. => .num 0
 
 def Effect.access : Effect → Option (AccessKind × Region)
@@ -127,17 +124,35 @@ def Site.pairDuties (a b : Site) : List Duty :=
   match a.mark.effect.access, b.mark.effect.access with
   | some (own, region), some (kind, other) =>
     bif region.number.beq other.number && region.space == other.space && own.disturbs kind &&
-        (!kind.disturbs own || a.mark.pc.ble b.mark.pc) then
+        (!kind.disturbs own || a.mark.pc.ble b.mark.pc) && !x.cell.surelyDiffers y.cell then
       Duty.claim .race about (x.sameCell region.space y :: (x.facts ++ y.facts)) <|
         if kind = .readOnlyLoad then .and (x.sameThread y) (.lt y.time x.time) else x.orderedIn launch region.space y
     else []
   | _, _ =>
     match a.mark.effect, b.mark.effect with
-    | .wait s _, .wait t _ =>
+    | .wait s .., .wait t .. =>
       if a.mark.pc ≤ b.mark.pc then
         Duty.claim .divergence about (x.sameBlock y :: (x.facts ++ y.facts))
           (x.converges launch y (a.mark.pc == b.mark.pc) s t)
       else []
     | _, _ => []
+
+/-- If one thread makes `a` and then `b`, which are in the layouts `tile` and `later`. -/
+def Site.tileDuties (a b : Site) (tile later : Nat) : List Duty :=
+  let x := a.fresh a.mark.effect.cell 0
+  let y := b.fresh b.mark.effect.cell a.variables
+  match a.mark.effect.access, b.mark.effect.access with
+  | some (own, region), some (kind, other) =>
+    bif region.number.beq other.number && region.space == other.space && (own.disturbs kind || kind.disturbs own) &&
+        !own.inTurn tile later && !(x.before y).surelyFalse && !x.cell.surelyDiffers y.cell then
+      Duty.claim .race [a.mark.pc, b.mark.pc] (.eq x.cell y.cell :: x.sameThread y :: x.before y :: (x.facts ++ y.facts))
+        (if own = .readOnlyLoad then .never else .or (.lt x.clock.phase y.clock.phase) (.lt x.clock.epoch y.clock.epoch))
+    else []
+  | _, _ => []
+
+def tileDuties (sites : List Site) : List Duty :=
+  let tile (site : Site) := ((launch.code.entry site.mark.pc).map Instruction.tile).getD 0
+  bif launch.code.all (·.tile.beq 0) then []
+  else sites.flatMap fun a => sites.flatMap fun b => a.tileDuties b (tile a) (tile b)
 
 end Kernlark

@@ -75,7 +75,7 @@ theorem Instance.before_iff : (x.before y).eval env = true ↔ e.before f := by
 omit second in
 theorem Instance.eval_warp (launch : Launch) : (x.warp launch).eval env = launch.warp u := by
   simp (disch := decide) only [warp, Ix.eval_div, Ix.eval_add, Ix.eval_mul, first.thread]
-  simp [ThreadId.env, Launch.warp]
+  simp [ThreadId.env, Launch.warp, Launch.position]
 
 theorem Instance.sameWarp_iff (launch : Launch) : (x.sameWarp launch y).eval env = true ↔ launch.sameWarp u v := by
   simp [sameWarp, Launch.sameWarp, sameBlock_iff first second, eval_warp first, eval_warp second, Int.natCast_inj]
@@ -116,7 +116,7 @@ theorem Instance.converges_sound {launch : Launch} {samePc s t}
     (launch.sameWarp u v → e.clock.turn = f.clock.turn → samePc ∧ s = t ∧ e.clock.phase = f.clock.phase) := by
   have ifEqual {a b claim} (holds : (Cond.ifEqual a b claim).eval env = true) (same : a.eval env = b.eval env) :
       claim.eval env = true := by
-    unfold Cond.ifEqual Ix.surelyDiffers at holds; split at holds <;> simp_all [Int.natCast_inj]
+    simpa [Cond.ifEqual, Ix.surelyDiffers_of_eq same, same] using holds
   simp only [converges, Cond.eval_both, Bool.and_eq_true] at holds
   simp only [← first.clock, ← second.clock, Clock.map]
   refine ⟨fun _ _ same => Classical.byContradiction fun _ => ?_, fun together same => ?_⟩

@@ -21,7 +21,8 @@ def Reader.undisturbed (reader : Reader) (writers : List Writer) (facts : List C
     List Duty :=
   writers.flatMap fun writer =>
     let other := writer.site.fresh writer.cell reader.variables
-    bif (reader.sees other).surelyFalse || (also other).surelyFalse then [] else
+    bif (reader.sees other).surelyFalse || (also other).surelyFalse || other.cell.surelyDiffers reader.access.cell
+    then [] else
     Duty.claim .overwritten [reader.about, writer.site.mark.pc]
       (other.sameCell reader.region.space reader.access :: reader.sees other :: also other :: (other.facts ++ facts))
       .never
@@ -127,26 +128,38 @@ def Reader.duties (contents : Nat → Content) (writes : Writes) (reader : Reade
 
 /-- `offer` is made by the lane that `receiver` names, on coming to the receiver's turn. -/
 def Instance.offersTo (offer receiver : Instance) : Cond :=
-  let n := Ix.add (.mul (receiver.warp launch) 32) receiver.cell
+  let n := Ix.add (.mul (receiver.warp launch) launch.warpSize) receiver.cell
   let row := Ix.div n launch.block.x
   let lane := [.num 0, .num 0, .num 0, .mod n launch.block.x, .mod row launch.block.y, .div row launch.block.y]
   .all [offer.sameWarp launch receiver, .agreeOn offer.thread lane 3 4 5,
     .eq (.add offer.clock.turn (.num 1)) receiver.clock.turn]
 
-def Site.offers (array variables : Nat) (site : Site) : Bool :=
-  match site.mark.effect with
-  | .wait .shuffle own => own == array && site.variables == variables
-  | _ => false
+/-- A wait, with what it offers. -/
+structure Offer where
+  site : Site
+  array : Nat
+  format : Format
+  slots : Nat
 
-def Source.offerDuties (sites : List Site) (about : Nat) (receiver : Instance) (facts : List Cond) : Source → List Duty
+def Site.offer (site : Site) : Option Offer :=
+  match site.mark.effect with
+  | .wait _ array format slots => some ⟨site, array, format, slots⟩
+  | _ => none
+
+def Source.offerDuties (offers : List Offer) (about : Nat) (receiver : Instance) (format : Format) (slot : Ix)
+    (facts : List Cond) : Source → List Duty
   | ite condition yes no =>
-    yes.offerDuties sites about receiver (condition :: facts) ++
-      no.offerDuties sites about receiver (.not condition :: facts)
-  | stored array values =>
-    match sites.find? (·.offers array values.length) with
-    | some site =>
+    yes.offerDuties offers about receiver format slot (condition :: facts) ++
+      no.offerDuties offers about receiver format slot (.not condition :: facts)
+  | stored array indices =>
+    match offers.find? (·.array.beq array) with
+    | some ⟨site, _, own, slots⟩ =>
+      let values := indices.take site.variables
       let offer := site.instantiate (.num 0) values
-      Duty.claim .source [about, site.mark.pc] facts (.all (offer.offersTo launch receiver :: offer.facts))
+      Duty.unless .plan [about]
+          (own == format && values.length == site.variables && indices.drop site.variables == slotIndex slots slot) ++
+        Duty.claim .source [about, site.mark.pc] facts
+          (.all (.lt slot (.num slots) :: offer.offersTo launch receiver :: offer.facts))
     | none => Duty.unless .plan [about] false
   | absent => []
   | initial _ | combined .. => Duty.unless .plan [about] false
@@ -161,9 +174,9 @@ def Site.loadDuties (contents : Nat → Content) (sites : List Site) (writes : W
   | .atomic region cell _ source =>
     let reader := site.reader region cell
     source.duties contents reader (reader.stores writes) reader.access.facts
-  | .receive lane source =>
+  | .receive format lane slot source =>
     let receiver := site.fresh lane 0
-    source.offerDuties launch sites site.mark.pc receiver receiver.facts
+    source.offerDuties launch (sites.filterMap Site.offer) site.mark.pc receiver format slot receiver.facts
   | _ => []
 
 def Site.isLoad (site : Site) : Bool :=
@@ -172,7 +185,7 @@ def Site.isLoad (site : Site) : Bool :=
   | _ => false
 
 def safetyDuties (contents : Nat → Content) (outline : Outline) (sites : List Site) : List Duty :=
-  ((sites.filter (!·.isLoad)).flatMap fun a => sites.flatMap (a.pairDuties launch)) ++
+  (((sites.filter (!·.isLoad)).flatMap fun a => sites.flatMap (a.pairDuties launch)) ++ tileDuties launch sites) ++
     sites.flatMap (Site.loadDuties launch contents sites (.of outline sites))
 
 end Kernlark

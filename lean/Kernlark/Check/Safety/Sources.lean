@@ -39,7 +39,8 @@ theorem Reader.undisturbed_sound {facts also} (holds : ∀ ext, AllHold (env ++ 
   have met := (met_flatMap ..).1 met ⟨site, reader.region, index, array⟩
     (List.mem_filter.2 ⟨Site.mem_writers.2 ⟨member, effect⟩, by simp⟩)
   simp only [Site.fresh, Cond.surelyFalse_of_holds disturbs, Cond.surelyFalse_of_holds ((denotes.sees stands).2 isSeen),
-    Bool.or_self, cond_false, met_claim] at met
+    Ix.surelyDiffers_of_eq (stands.cell.trans (hits.2.2.trans (denotes.access own).cell.symm)), Bool.or_self,
+    cond_false, met_claim] at met
   refine Bool.false_ne_true (met (env ++ own) ?_)
   simp only [allHold_cons, allHold_append]
   refine ⟨(Instance.sameCell_iff stands (denotes.access own) _).2 ⟨?_, hits.2.2⟩, (denotes.sees stands).2 isSeen,
@@ -101,10 +102,12 @@ theorem Source.duties_sound (source : Source) {index : Ix} {facts} (isCell : eve
     exact never ((Instance.before_iff (stands ext) later).2 before)
 
 omit denotes in
-theorem Source.offerDuties_sound (source : Source) {receiver : Instance} {about facts index} {lane : Nat}
-    (stands : receiver.Denotes env id event) (isLane : event.cell = lane) (holds : AllHold env facts)
-    (met : Met script.arith arrays (source.offerDuties script.launch sites about receiver facts)) :
-    script.Offers id lane event.clock.turn ((source.term index).eval script.arith arrays env) := by
+theorem Source.offerDuties_sound (source : Source) {receiver : Instance} {about facts format index} {place : Ix}
+    {lane slot : Nat} (stands : receiver.Denotes env id event) (isLane : event.cell = lane)
+    (isSlot : place.eval env = slot) (holds : AllHold env facts)
+    (met : Met script.arith arrays
+      (source.offerDuties script.launch (sites.filterMap Site.offer) about receiver format place facts)) :
+    script.Offers id lane slot format event.clock.turn ((source.term index).eval script.arith arrays env) := by
   induction source generalizing facts with
   | absent => exact .inl rfl
   | initial | combined => simp [offerDuties] at met
@@ -113,22 +116,25 @@ theorem Source.offerDuties_sound (source : Source) {receiver : Instance} {about 
     simp only [term, Term.eval]; split
     · exact ihYes (by simp [*]) met.1
     · exact ihNo (by simp_all) met.2
-  | stored array values =>
+  | stored array indices =>
     unfold offerDuties at met; split at met
     case h_2 => simp at met
-    next site found =>
-    have chosen := List.find?_some found
-    unfold Site.offers at chosen; split at chosen
-    case h_2 => cases chosen
-    next effect =>
-    simp only [Bool.and_eq_true, beq_iff_eq] at chosen
-    obtain ⟨offers, inScope⟩ := (allHold_cons ..).1 ((Cond.eval_all _).1 ((met_claim ..).1 met env holds))
-    obtain ⟨u, located, occurs⟩ := hasSites.occurs site (List.mem_of_find?_eq_some found) (values.map (Ix.eval env))
-      ⟨by simp [chosen.2], by rwa [Site.instantiate, allHold_subst] at inScope⟩
+    next site own _ slots found =>
+    obtain rfl : own = array := by simpa using List.find?_some found
+    obtain ⟨other, member, waits⟩ := List.mem_filterMap.1 (List.mem_of_find?_eq_some found)
+    unfold Site.offer at waits; split at waits <;> cases waits
+    next sync effect =>
+    simp only [met_append, met_unless, met_claim, Bool.and_eq_true, beq_iff_eq, Cond.eval_all, allHold_cons] at met
+    obtain ⟨⟨⟨rfl, length⟩, last⟩, claim⟩ := met
+    obtain ⟨inside, offers, inScope⟩ := claim env holds
+    obtain ⟨u, located, occurs⟩ := hasSites.occurs site member ((indices.take site.variables).map (Ix.eval env))
+      ⟨by rw [List.length_map, length], by rwa [Site.instantiate, allHold_subst] at inScope⟩
     obtain ⟨rfl, together, turn⟩ := Instance.offersTo_sound
       (Site.instantiate_denotes (arith := script.arith) (arrays := arrays) rfl located (by rw [effect]; rfl)) stands
         isLane offers
-    refine .inr ⟨_, .shuffle, occurs, ?_, together, turn, ?_⟩ <;>
-      simp [Site.event, Mark.event, effect, term, Term.eval, chosen.1, Refines.refl]
+    refine .inr ⟨_, sync, occurs, ?_, together, turn, ?_, ?_⟩ <;> simp only [Site.event, Mark.event, effect]
+    rw [if_pos (by simpa [isSlot] using inside), term, Term.eval]
+    conv => lhs; rw [← List.take_append_drop site.variables indices, last, List.map_append]
+    unfold slotIndex; split <;> simp [isSlot, Refines.refl]
 
 end Kernlark

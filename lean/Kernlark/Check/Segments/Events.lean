@@ -6,15 +6,18 @@ namespace Kernlark
 variable {α : Type} (arith : Arithmetic α) (arrays : Arrays α)
 
 def Mark.event (mark : Mark) (env : List Int) (time : Int) : Event α :=
-  let event := Event.mk time (mark.clock.map (Ix.eval env)) mark.pc
+  let event kind region (cell : Ix) value : Event α :=
+    { time, clock := mark.clock.map (Ix.eval env), pc := mark.pc, kind, region, cell := cell.eval env, value }
   match mark.effect with
   | .load region cell readOnly source =>
-    event (.access (if readOnly then .readOnlyLoad else .load)) region (cell.eval env)
-      ((source.term cell).eval arith arrays env)
-  | .store region cell array => event (.access .store) region (cell.eval env) (arrays array env)
-  | .atomic region cell array _ => event (.access .atomic) region (cell.eval env) (arrays array env)
-  | .wait sync array => event (.wait sync) default 0 (if sync = .shuffle then arrays array env else none)
-  | .receive lane source => event .receive default (lane.eval env) ((source.term lane).eval arith arrays env)
+    event (.access (if readOnly then .readOnlyLoad else .load)) region cell ((source.term cell).eval arith arrays env)
+  | .store region cell array => event (.access .store) region cell (arrays array env)
+  | .atomic region cell array _ => event (.access .atomic) region cell (arrays array env)
+  | .wait sync array format slots =>
+    { event (.wait sync) default (.num 0) none with
+      format, offers := fun slot => if slot < slots then arrays array (env ++ slotIndex slots (slot : Int)) else none }
+  | .receive format lane slot source =>
+    { event .receive default lane ((source.term lane).eval arith arrays env) with format, slot := slot.eval env }
 
 def Outline.events (env : List Int) (time : Int) : Outline → List (Event α)
   | empty => []
@@ -98,7 +101,7 @@ theorem Segment.events_of_onlyLoads {segment : Segment} (loads : segment.onlyLoa
     ∀ event ∈ (segment.outline variables).events arith arrays env time, event.kind.binding = false := by
   induction segment generalizing variables env time with
   | mark m => exact List.forall_mem_singleton.2 (m.isLoad_binding loads ..)
-  | update => cases loads
+  | update | contract => cases loads
   | lookup _ _ ih => exact List.forall_mem_flatMap.2 fun _ _ => ih loads
   | seq _ _ ihA ihB | fork _ _ _ ihA ihB =>
     obtain ⟨first, second⟩ := Bool.and_eq_true_iff.1 loads

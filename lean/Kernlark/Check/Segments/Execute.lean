@@ -41,7 +41,9 @@ def Arms.execute (target : Target) (thread : SymThread) : Arms → SymThread × 
     | some (.store address a) =>
       let (final, late) := runQuietly setting scope { thread with pc := thread.pc + 1 } after
       (final, thread.value setting a,
-        Duty.claim .closedForm [thread.pc] scope.facts (.sameClock target.clock thread.clock) ++
+        Duty.unless .plan [thread.pc]
+            ((setting.launch.code.entry target.pc).map Instruction.tile == some address.tile) ++
+          Duty.claim .closedForm [thread.pc] scope.facts (.sameClock target.clock thread.clock) ++
           address.duties setting scope thread target.region target.cell ++ late)
     | _ => (thread, .unknown, thread.stuck.2)
   | keep after =>
@@ -91,6 +93,7 @@ def Segment.execute (scope : Scope) (thread : SymThread) : Segment → Progress
     (final, early ++ late)
   | quiet step => step.execute setting scope thread
   | mark m => m.execute setting scope thread
+  | contract c => c.execute setting scope thread
   | update target arms =>
     let (final, stored, duties) := arms.execute setting scope target thread
     (final, .equation [target.pc] ⟨scope.variables, scope.facts, .read target.array (Ix.vars 0 scope.variables),

@@ -1,6 +1,6 @@
 import Kernlark.Check.Duty
+import Kernlark.Check.Segments.Exchange
 import Kernlark.Check.Segments.Operation
-import Kernlark.Check.Segments.Plan
 import Kernlark.Trusted.Machine
 
 /-!
@@ -132,6 +132,14 @@ def Address.duties (address : Address) (thread : SymThread) (region : Region) (c
         (.eq (.mod (.add offset (.num address.displacement)) (2 ^ region.space.pointerBits)) (.mul cell address.size))
   | none => Duty.unless .plan about false
 
+/-- The equation of the array that holds a wait's offers. -/
+def offerDuties (pc array : Nat) : List Term → List Duty
+  | [] => []
+  | [only] => [.equation [pc] ⟨scope.variables, scope.facts, .read array (Ix.vars 0 scope.variables), only⟩]
+  | terms =>
+    let ⟨variables, facts⟩ := scope.enter (.num terms.length)
+    [.equation [pc] ⟨variables, facts, .read array (Ix.vars 0 variables), .bySlot scope.variables 0 terms⟩]
+
 def runEffect (thread : SymThread) (effect : Effect) : Progress :=
   match effect, setting.launch.code.entry thread.pc with
   | .load region cell readOnly source, some (.load register address own) =>
@@ -148,18 +156,33 @@ def runEffect (thread : SymThread) (effect : Effect) : Progress :=
           (thread.value setting a).toTerm (setting.format region)⟩ ::
         (Duty.unless .plan [thread.pc] (op == setting.launch.reduction && rounding.format == setting.format region) ++
           address.duties setting scope thread region cell))
-  | .wait sync array, some (.wait own offer) =>
+  | .wait sync array format slots, some (.wait own offers) =>
     ({ thread with pc := thread.pc + 1, clock := thread.clock.tick sync },
-      Duty.unless .plan [thread.pc] (own == sync) ++
-        if sync = .shuffle then
-          [.equation [thread.pc] ⟨scope.variables, scope.facts, .read array (Ix.vars 0 scope.variables),
-            (thread.value setting offer).toTerm shuffleFormat⟩]
-        else [])
-  | .receive lane source, some (.receive register own) =>
-    (thread.write register (.scalar shuffleFormat (source.term lane)),
+      Duty.unless .plan [thread.pc] (own == sync && offers.length == slots) ++
+        offerDuties scope thread.pc array (offers.map fun offer => (thread.value setting offer).toTerm format))
+  | .receive format lane (.num 0) source, some (.receive register own) =>
+    (thread.write register (.scalar format (source.term lane)),
       Duty.claim .closedForm [thread.pc] scope.facts
         ((((thread.value setting own).toIx ⟨5, false⟩).map fun x => .eq (.mod x 32) lane).getD .never))
+  | .receive format lane slot source, some (.take register pick) =>
+    (thread.write register (.scalar format (source.term lane)),
+      Duty.claim .closedForm [thread.pc] scope.facts (pick.is setting.launch (.num 0) lane slot))
   | _, _ => thread.stuck
+
+def Contraction.execute (thread : SymThread) (c : Contraction) : Progress :=
+  match setting.launch.code.entry thread.pc with
+  | some (.contract register op source ⟨format, _, _⟩ start count picks) =>
+    let inner := (scope.enter c.count).facts
+    let body := Term.product (c.factors.map fun factor => factor.source.term factor.lane)
+    (thread.write register (.scalar format (.fold op ((thread.value setting start).toTerm format) c.count body)),
+      Duty.unless .plan [thread.pc] (source == c.format && picks.length == c.factors.length) ++
+        Duty.claim .tripCount [thread.pc] scope.facts
+          (.and (.eq (count.subst [setting.launch.ownLane]) c.count) (.le c.count (.num c.bound))) ++
+        Duty.claim .closedForm [thread.pc] inner (.sameClock c.clock (thread.clock.map (Ix.outer scope.variables))) ++
+        (picks.zip c.factors).flatMap fun (pick, factor) =>
+          Duty.claim .closedForm [thread.pc] inner
+            (pick.is setting.launch (.var scope.variables) factor.lane factor.slot))
+  | _ => thread.stuck
 
 def Quiet.execute (thread : SymThread) : Quiet → Progress
   | run count => runAssignments setting scope count (setting.launch.code.after thread.pc) thread

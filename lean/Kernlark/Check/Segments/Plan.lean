@@ -64,9 +64,12 @@ inductive Effect
   | store (region : Region) (cell : Ix) (array : Nat)
   /-- `array` holds the operands. The source shows that the cell is initialised. -/
   | atomic (region : Region) (cell : Ix) (array : Nat) (source : Source)
-  | wait (sync : Sync) (array : Nat)
+  /-- `array` holds the offers. Its last index is the slot, if there are several. -/
+  | wait (sync : Sync) (array : Nat) (format : Format) (slots : Nat)
   /-- The source names a wait by its array, as it would a store. -/
-  | receive (lane : Ix) (source : Source)
+  | receive (format : Format) (lane slot : Ix) (source : Source)
+
+def slotIndex {β : Type} (slots : Nat) (slot : β) : List β := if slots = 1 then [] else [slot]
 
 /-- An instruction that other threads can notice. -/
 structure Mark where
@@ -112,6 +115,23 @@ structure Lookup where
   /-- The scalars that do. -/
   picked : List (Nat × Format)
 
+/-- An offer that a contraction reads. It sees the position as one more variable. -/
+structure Factor where
+  (lane slot : Ix)
+  source : Source
+
+/-- A contraction of `count` terms, which is at most `bound`. Its clock sees the position too. -/
+structure Contraction where
+  pc : Nat
+  clock : Clock Ix
+  format : Format
+  count : Ix
+  bound : Nat
+  factors : List Factor
+
+def Contraction.mark (contraction : Contraction) (factor : Factor) : Mark :=
+  ⟨contraction.pc, contraction.clock, .receive contraction.format factor.lane factor.slot factor.source⟩
+
 inductive Segment
   | skip
   | seq (first second : Segment)
@@ -127,6 +147,7 @@ inductive Segment
   | loop (count : Ix) (bound : Nat) (head latch : Point) (body back : Segment)
   /-- `body` sees the number as one more variable. It may load, but not store or wait. -/
   | lookup (lookup : Lookup) (body : Segment)
+  | contract (contraction : Contraction)
 
 def Segment.block : List Segment → Segment
   | [] => skip
@@ -140,7 +161,7 @@ def Segment.onlyLoads : Segment → Bool
   | seq a b | split _ a b _ | fork a b _ | loop _ _ _ _ a b => a.onlyLoads && b.onlyLoads
   | lookup _ body => body.onlyLoads
   | mark m => m.isLoad
-  | update .. => false
+  | update .. | contract _ => false
   | _ => true
 
 /-- A segment's marks and how often they happen, without the rest. -/
@@ -170,6 +191,10 @@ def Target.outline (target : Target) : Outline :=
   .seq (target.old.elim .empty fun source => mark (.load target.region target.cell false source))
     (mark (.store target.region target.cell target.array))
 
+def Outline.marks : List Mark → Outline
+  | [] => empty
+  | first :: rest => seq (mark first) (marks rest)
+
 def Segment.outline (variables : Nat) : Segment → Outline
   | seq a b | fork a b _ => .seq (a.outline variables) (b.outline variables)
   | mark m => .mark m
@@ -180,6 +205,7 @@ def Segment.outline (variables : Nat) : Segment → Outline
       .seq (body.outline (variables + 1)) (.when (.anotherTurn variables count) (back.outline (variables + 1)))
   -- The loads for every number count as made, and the thread leaves out all but its own.
   | lookup { count, .. } body => .repeated (.num count) count (body.outline (variables + 1))
+  | contract c => .repeated c.count c.bound (.marks (c.factors.map c.mark))
   | _ => .empty
 
 end Kernlark

@@ -24,6 +24,7 @@ from kernlark.prove.plan import (
     StepPlan,
     StoreEffect,
     Update,
+    WaitEffect,
 )
 from kernlark.prove.safety.offers import find_offer
 from kernlark.prove.safety.sites import Site, map_sites, sites_of
@@ -80,12 +81,16 @@ def complete_plan(launch: Launch, plan: LaunchPlan, buffers: Buffers, deadline: 
         here = tuple(Var(position) for position in range(reader.variables))
         return Combined(next(buffers.arrays), here, base) if region in updated else base
 
+    waits: list[Site] = []
+
     def with_source(site: Site) -> Mark:
         deadline.remaining()
         mark, scope, load = site.mark, site.scope, site.mark.effect
         if isinstance(load, ReceiveEffect):
-            offer = find_offer(launch, sites[sites.index(site) - 1], load.lane)
-            return Mark(mark.pc, mark.clock, ReceiveEffect(load.lane, offer))
+            offer = find_offer(launch, waits[-1], scope.facts, load) if waits else load.source
+            return replace(mark, effect=replace(load, source=offer))
+        if isinstance(load, WaitEffect):
+            waits.append(site)
         if not isinstance(load, LoadEffect | AtomicEffect):
             return mark
         # With no race, only a store of the same block can come before a load.

@@ -13,6 +13,9 @@ from kernlark.prove.plan import (
     Arms,
     ArmStep,
     Block,
+    Contracting,
+    Contraction,
+    Factor,
     Fork,
     Kept,
     LoadEffect,
@@ -20,6 +23,7 @@ from kernlark.prove.plan import (
     Loop,
     Mark,
     Marked,
+    ReceiveEffect,
     Segment,
     Split,
     StoreEffect,
@@ -68,6 +72,8 @@ def _duration(segment: Segment | Arms) -> int:
             return bound * (_duration(body) + _duration(back))
         case LookingUp(lookup, body):
             return lookup.count * _duration(body)
+        case Contracting(contraction):
+            return contraction.bound * len(contraction.factors)
     return 0
 
 
@@ -97,9 +103,22 @@ def map_sites(segment: Segment, facts: tuple[Cond, ...], change: Callable[[Site]
                 return Loop(count, bound, head, latch, visit(body, inner), visit(back, again))
             case LookingUp(lookup, body):
                 return LookingUp(lookup, visit(body, scope.enter(Num(lookup.count), _duration(body))))
+            case Contracting(contraction):
+                return Contracting(_map_factors(contraction, scope, change))
         return segment
 
     return visit(segment, Scope(THREAD_VARIABLES, facts, Affine.const(0)))
+
+
+def _map_factors(contraction: Contraction, scope: Scope, change: Callable[[Site], Mark]) -> Contraction:
+    """Their order in time matters to nothing."""
+    inner, factors = scope.enter(contraction.count, len(contraction.factors)), []
+    for factor in contraction.factors:
+        effect = ReceiveEffect(contraction.format, factor.lane, factor.slot, factor.source)
+        changed = change(Site(inner, Mark(contraction.pc, contraction.clock, effect))).effect
+        assert isinstance(changed, ReceiveEffect)
+        factors.append(Factor(changed.lane, changed.slot, changed.source))
+    return replace(contraction, factors=tuple(factors))
 
 
 def _map_update(update: Updating, scope: Scope, change: Callable[[Site], Mark]) -> Updating:

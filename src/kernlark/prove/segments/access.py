@@ -1,20 +1,14 @@
-"""Follows a load, a store, an atomic, a wait or a shuffle, and marks it for stage 2."""
+"""Follows a load, a store or an atomic, and marks it for stage 2."""
 
 from kernlark.errors import OpenObligationError
 from kernlark.lang import ptx
 from kernlark.lang.index import Eq, Ix, Not, Num
 from kernlark.lang.term import Format
 from kernlark.prove.plan import (
-    Absent,
     AtomicEffect,
-    Effect,
     Initial,
     LoadEffect,
-    Mark,
-    Marked,
-    ReceiveEffect,
     StoreEffect,
-    WaitEffect,
 )
 from kernlark.prove.segments import integers
 from kernlark.prove.segments.assign import operand_value
@@ -33,14 +27,13 @@ from kernlark.prove.segments.values import (
     leaves,
 )
 
-_LANE_BITS = 5
 _FORMAT_BY_SIZE = {2: Format.F16, 4: Format.F32, 8: Format.F64}
 
 
 def run_load(path: Path, load: ptx.Load) -> None:
     region, cell = _locate(path, load.address, None)
     # Stage 2 fills in the source.
-    _mark(path, LoadEffect(region, cell, load.read_only, Initial(0)))
+    path.mark(LoadEffect(region, cell, load.read_only, Initial(0)))
     path.registers[load.register] = Data(path.kernel.formats[region], 1, _limit(path, region))
 
 
@@ -64,7 +57,7 @@ def run_store(path: Path, store: ptx.Store) -> None:
     guess = format_of(value) or (INTEGER_FORMATS.get(8 * store.address.size) if holds_index else None)
     region, cell = _locate(path, store.address, guess)
     _require_term(path, value, path.kernel.formats[region])
-    _mark(path, StoreEffect(region, cell, path.new_array()))
+    path.mark(StoreEffect(region, cell, path.new_array()))
 
 
 def run_atomic(path: Path, atomic: ptx.Atomic) -> None:
@@ -79,7 +72,7 @@ def run_atomic(path: Path, atomic: ptx.Atomic) -> None:
     if atomic.op is not first.op:
         raise path.kernel.unsupported("atomics of two kinds in one launch", path.pc)
     _require_term(path, operand_value(path, atomic.value), format)
-    _mark(path, AtomicEffect(region, cell, path.new_array(), Initial(0)))
+    path.mark(AtomicEffect(region, cell, path.new_array(), Initial(0)))
 
 
 def _require_term(path: Path, value: Value, format: Format) -> None:
@@ -102,29 +95,6 @@ def _possible(path: Path, value: Value) -> list[Value]:
     return [
         leaf for when, arm in arms if not path.proves(Not(when)) for leaf in _possible(path.fork(when), arm)
     ]
-
-
-def run_wait(path: Path, wait: ptx.Wait) -> None:
-    offer = operand_value(path, wait.offer)
-    needs_term = wait.sync is ptx.Sync.SHUFFLE and path.kernel.values_matter and not path.probing
-    if needs_term and isinstance(offer, Unknown):
-        raise path.kernel.unsupported(f"a shuffled value depends on {offer.why}", offer.pc, path.pc)
-    _mark(path, WaitEffect(wait.sync, path.new_array() if wait.sync is ptx.Sync.SHUFFLE else 0))
-    phase, epoch, turn = path.clock
-    path.clock = (phase + int(wait.sync is ptx.Sync.BLOCK), epoch + int(wait.sync is ptx.Sync.WARP), turn + 1)
-
-
-def run_receive(path: Path, receive: ptx.Receive) -> None:
-    lane = integers.low_bits(path, operand_value(path, receive.lane), _LANE_BITS)
-    if lane is None:
-        raise path.kernel.unsupported("a shuffle whose lane is not an index", path.pc)
-    _mark(path, ReceiveEffect(path.simplified(lane % ptx.WARP_SIZE).to_ix(), Absent()))
-    path.registers[receive.register] = Data(Format.F32, 1)
-
-
-def _mark(path: Path, effect: Effect) -> None:
-    path.segments.append(Marked(Mark(path.pc, path.clock_form(), effect)))
-    path.pc += 1
 
 
 def _locate(path: Path, address: ptx.Address, stored: Format | None) -> tuple[ptx.Region, Ix]:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import networkx as nx
 
-from kernlark.lang.ptx import Address, Assign, Branch, Immediate, Instruction, Load, Receive, Register
+from kernlark.lang.ptx import Address, Assign, Branch, Immediate, Instruction, Load, Reception, Register, Wait
 
 _SINK = -1
 
@@ -20,13 +20,15 @@ class NaturalLoop:
 
 
 def registers_read(instruction: Instruction) -> set[int]:
+    if isinstance(instruction, Wait):
+        return {offer.number for offer in instruction.offers if isinstance(offer, Register)}
     parts = instruction.operation.children() if isinstance(instruction, Assign) else instruction.children()
     operands = [part.base if isinstance(part, Address) else part for part in parts]
     return {operand.number for operand in operands if isinstance(operand, Register)}
 
 
 def register_written(instruction: Instruction) -> int | None:
-    return instruction.register if isinstance(instruction, Assign | Load | Receive) else None
+    return instruction.register if isinstance(instruction, Assign | Load | Reception) else None
 
 
 class Flow:

@@ -13,6 +13,10 @@ def guess_formats(code: tuple[ptx.Instruction, ...]) -> dict[int, Format]:
     groups: nx.utils.UnionFind[int] = nx.utils.UnionFind()
     uses: list[tuple[int, Format]] = []
     for instruction in code:
+        if isinstance(instruction, ptx.Contract):
+            held = [instruction.start] if isinstance(instruction.start, ptx.Register) else []
+            totals = (instruction.register, *(start.number for start in held))
+            uses += [(total, instruction.rounding.format) for total in totals]
         if not isinstance(instruction, ptx.Assign):
             continue
         operation, result = instruction.operation, instruction.register

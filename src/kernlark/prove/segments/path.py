@@ -11,7 +11,19 @@ from kernlark.lang.ptx import Branch, Launch, Region
 from kernlark.lang.task import Buffer, StepNotes
 from kernlark.lang.term import Format
 from kernlark.prove.index import Affine, holds, interval, simplify, simplify_cond
-from kernlark.prove.plan import Block, Clock, Jump, Quiet, Quietly, Restate, Run, Segment
+from kernlark.prove.plan import (
+    Block,
+    Clock,
+    Effect,
+    Jump,
+    Mark,
+    Marked,
+    Quiet,
+    Quietly,
+    Restate,
+    Run,
+    Segment,
+)
 from kernlark.prove.segments.flow import Flow, NaturalLoop
 from kernlark.prove.segments.formats import guess_formats
 from kernlark.prove.segments.values import Named, Unknown, Value, chosen_by_data, format_of, to_form
@@ -57,6 +69,8 @@ class Path:
     loop: NaturalLoop | None = None
     unrolling: frozenset[int] = frozenset()
     probing: bool = False
+    # The format of what the last wait offered.
+    offered: Format = Format.F32
     # What a probe takes for granted at its loop's other exits. Forks add to the same list.
     assumed: list[Cond] = field(default_factory=list)
     segments: list[Segment | Quiet] = field(default_factory=list)
@@ -81,6 +95,10 @@ class Path:
             self.segments[-1] = Run(last.count + 1)
         else:
             self.segments.append(Run(1))
+
+    def mark(self, effect: Effect) -> None:
+        self.segments.append(Marked(Mark(self.pc, self.clock_form(), effect)))
+        self.pc += 1
 
     def jump(self, taken: bool) -> None:
         branch = self.kernel.launch.code[self.pc]

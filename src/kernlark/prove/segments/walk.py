@@ -4,8 +4,9 @@ from kernlark.lang import ptx
 from kernlark.lang.index import Cond, Not
 from kernlark.prove.index import simplify_cond
 from kernlark.prove.plan import Fork
-from kernlark.prove.segments.access import run_atomic, run_load, run_receive, run_store, run_wait
+from kernlark.prove.segments.access import run_atomic, run_load, run_store
 from kernlark.prove.segments.assign import operand_value, run_assignment
+from kernlark.prove.segments.exchange import run_contract, run_receive, run_take, run_wait
 from kernlark.prove.segments.joins import live_at, merge, name_large_values, rejoin
 from kernlark.prove.segments.lookups import follow_lookup, number_to_look_up
 from kernlark.prove.segments.loops import follow_loop
@@ -63,6 +64,10 @@ def _step(path: Path, depth: int) -> None:
             run_wait(path, instruction)
         case ptx.Receive():
             run_receive(path, instruction)
+        case ptx.Take():
+            run_take(path, instruction)
+        case ptx.Contract():
+            run_contract(path, instruction)
         case ptx.Branch():
             _branch(path, instruction, depth)
 

@@ -6,7 +6,7 @@ from math import prod
 
 from kernlark.capture.trace import Trace, View
 from kernlark.errors import Location
-from kernlark.lang.ptx import WARP_SIZE, Dim3, Launch, Region, Space
+from kernlark.lang.ptx import Dim3, Launch, Region, Space
 from kernlark.lang.task import LaunchStep, Translation
 from kernlark.options.projections import Projection
 from kernlark.prove.index import evaluate
@@ -57,7 +57,9 @@ class Names:
 
     def warp(self, step: int, id: ThreadId) -> int:
         extent = self.launch(step).block
-        return (id.thread.x + (id.thread.y + id.thread.z * extent.y) * extent.x) // WARP_SIZE
+        return (id.thread.x + (id.thread.y + id.thread.z * extent.y) * extent.x) // self.launch(
+            step
+        ).warp_size
 
     def block(self, step: int, block: Dim3) -> str:
         return f"block {_point(block, self.launch(step).grid)}"

@@ -66,7 +66,7 @@ def _accesses_from(builder: Builder, source: Operand) -> Iterator[tuple[Load | S
     readers = defaultdict(list)
     for instruction, following in pairwise(builder.code):
         if isinstance(instruction, Wait) and isinstance(following, Receive):
-            readers[instruction.offer].append(Register(following.register))
+            readers[instruction.offers[0]].append(Register(following.register))
     for instruction in builder.code:
         if isinstance(instruction, Assign):
             for operand in instruction.operation.children():

@@ -35,7 +35,7 @@ def sync_warp(line: Line) -> None:
     line.require(("sync",))
     (mask,) = line.operands(1)
     _require_all_lanes(line, mask)
-    line.emit(Wait(Sync.WARP, Immediate(0)))
+    line.emit(Wait(Sync.WARP, ()))
 
 
 def shuffle(line: Line) -> None:
@@ -63,7 +63,7 @@ def shuffle(line: Line) -> None:
     source = line.compute(SelectValue(in_range, wanted, lane))
 
     d, _, p = results.partition("|")
-    line.emit(Wait(Sync.SHUFFLE, line.value(a, _WORD)))
+    line.emit(Wait(Sync.SHUFFLE, (line.value(a, _WORD),)))
     line.emit(Receive(line.register(d).number, source))
     if p:
         line.assign(p, Move(in_range))
@@ -76,7 +76,7 @@ def vote(line: Line) -> None:
     line.require(("b32",) if mode == "ballot" else ("pred",))
     d, p, mask = line.operands(3)
     _require_all_lanes(line, mask)
-    line.emit(Wait(Sync.SHUFFLE, line.compute(SelectValue(line.value(p, PREDICATE), _ONE, _ZERO))))
+    line.emit(Wait(Sync.SHUFFLE, (line.compute(SelectValue(line.value(p, PREDICATE), _ONE, _ZERO)),)))
 
     result: Operand = Immediate(int(mode == "all"))
     for lane in range(WARP_SIZE):

@@ -67,14 +67,15 @@ theorem Arms.execute_sound (target : Target) (arms : Arms) (time last) {skipped 
     revert met claimed; unfold execute; rw [List.entry_eq]; split
     case h_2 => simp
     next address a fetched =>
-    simp only [met_append, met_claim, outline, Outline.events, List.nil_append]
-    intro ⟨⟨clock, points⟩, late⟩ claimed
+    simp only [met_append, met_claim, met_unless, List.entry_eq, beq_iff_eq, outline, Outline.events, List.nil_append]
+    intro ⟨⟨⟨tile, clock⟩, points⟩, late⟩ claimed
     obtain ⟨span, resolves, is⟩ := Address.duties_sound has located describes points
     have clock := (describes.clock.trans (Cond.sameClock_sound (clock env has.facts))).symm
     refine .passing (more := skipped) loads (.passing ?_ fun rest after => ?_)
     · cases target.old <;> simp [Outline.events, Mark.event, EventKind.binding]
     exact .of_move <| .store (after := { thread with pc := symbolic.pc + 1 })
-      (by simp [Thread.action, Setting.world, describes.pc, fetched, resolves]) (is _ _ rfl clock rfl rfl)
+      (by simp [Thread.action, Setting.world, describes.pc, fetched, resolves])
+      (is _ _ rfl clock rfl rfl (by simp [Launch.tile, tile]))
       (claimed _ (Operand.symbolic_sound located describes.registers a))
       (runQuietly_sound has located steps (symbolic := { symbolic with pc := symbolic.pc + 1 })
         (thread := { thread with pc := symbolic.pc + 1 }) ⟨rfl, describes.clock, describes.registers⟩ late rest after)

@@ -39,6 +39,17 @@ theorem internal {a b} (action : thread.action world.arith world.launch id = .in
       Leads world id thread events post :=
   fun rest after => .of_move (.internal action (first rest after) (second rest after))
 
+theorem receive {event : Event α} {register} (place : Nat × Nat)
+    (action : thread.action world.arith world.launch id =
+      .receive fun offers => thread.write register (offers place.1 place.2))
+    (kind : event.kind = .receive) (clock : event.clock = thread.clock.ints)
+    (there : event.cell = place.1 ∧ event.slot = place.2)
+    (after : ∀ value, event.value ⊑ value.toScalar world.arith event.format → post (thread.write register value)) :
+    Leads world id thread [event] post := fun _ follows =>
+  .of_move <| .receive (fun () => place) (fun values => thread.write register (values ())) event.format
+    (fun _ => event.value) action (fun _ => rfl) (fun _ => rfl) (by simp [kind, clock])
+    (fun _ => .inr ⟨event, by simp, there.1, there.2, rfl⟩) fun _ claimed => follows _ (after _ (claimed ()))
+
 theorem turns {state : Nat → Thread α → Prop} {turn : Nat → List (Event α)} (start : state 0 thread) (count : Nat)
     (step : ∀ i < count, ∀ t, state i t → Leads world id t (turn i) (state (i + 1))) :
     Leads world id thread ((List.range count).flatMap turn) (state count) := by
@@ -65,6 +76,40 @@ theorem Sym.Describes.is {a : Sym} {value : Value α} {truth} (describes : a.Des
     · cases holds
     · rw [describes.toTest _ (Test.eval_toCond h)]; cases truth <;> simpa using holds
 
+theorem Scope.Has.enter (has : scope.Has env) {count : Ix} {i : Nat} (less : i < count.eval env) :
+    (scope.enter count).Has (env ++ [(i : Int)]) :=
+  ⟨by simp [Scope.enter, has.length],
+    (allHold_cons ..).2 ⟨by simp [← has.length, less], by simpa [AllHold, ← has.length] using has.facts⟩⟩
+
+theorem offerDuties_sound (has : scope.Has env) {pc array terms}
+    (met : Met arith arrays (offerDuties scope pc array terms)) {slot : Nat} (inside : slot < terms.length) :
+    arrays array (env ++ slotIndex terms.length (slot : Int)) ⊑ terms[slot].eval arith arrays env := by
+  match terms with
+  | [only] =>
+    simpa [Term.eval, ← has.length, slotIndex] using ((met_equation ..).1 met).1 env has.length has.facts
+  | _ :: _ :: rest =>
+    have inner := has.enter (count := .num (rest.length + 2)) (i := slot) (by simp at inside ⊢; omega)
+    have named := ((met_equation ..).1 met).1 _ inner.length inner.facts
+    have chosen := Term.eval_bySlot (arith := arith) (arrays := arrays) env _ 0 slot inside
+    rw [Nat.zero_add, has.length] at chosen
+    rw [show scope.variables + 1 = (env ++ [(slot : Int)]).length by simp [has.length]] at named
+    simpa only [Term.eval, Ix.eval_vars_self, chosen] using! named
+
+theorem Launch.eval_ownLane (launch : Launch) (located : id.env <+: env) :
+    launch.ownLane.eval env = (launch.position id % launch.warpSize : Nat) := by
+  obtain ⟨_, rfl⟩ := located; simp [ownLane, position, ThreadId.env]
+
+def Pick.place (launch : Launch) (id : ThreadId) (pick : Pick) (k : Nat) : Nat × Nat :=
+  let env : List Int := [(launch.position id % launch.warpSize : Nat), k]
+  ((pick.lane.eval env % launch.warpSize).toNat, (pick.slot.eval env).toNat)
+
+theorem Pick.is_sound {launch : Launch} {pick : Pick} {k lane slot : Ix} {n : Nat} (located : id.env <+: env)
+    (position : k.eval env = n) (holds : (pick.is launch k lane slot).eval env = true) :
+    lane.eval env = (pick.place launch id n).1 ∧ slot.eval env = (pick.place launch id n).2 := by
+  simp only [is, Cond.eval_and, Bool.and_eq_true, Cond.eval_eq, Cond.eval_le, Ix.eval_mod, Ix.eval_subst, List.map,
+    launch.eval_ownLane located, position, Ix.eval_num] at holds
+  simp only [place, holds.1.1, holds.2.1]; omega
+
 variable (has : scope.Has env) (located : id.env <+: env)
 include has located
 
@@ -86,7 +131,7 @@ theorem runAssignments_sound [arith.Exact] {count code}
       have rest := ih (by rw [SymThread.write, ← List.tail_drop, ← suffix]; rfl) (describes.write register result) met.2
       exact .internal (by simp [Thread.action, Setting.world, fetched]) rest rest
     | [] | .load .. :: _ | .store .. :: _ | .atomic .. :: _ | .branch .. :: _ | .wait .. :: _
-    | .receive .. :: _ =>
+    | .receive .. :: _ | .take .. :: _ | .contract .. :: _ =>
       simp [runAssignments] at met
 
 variable (describes : symbolic.Describes arith arrays env thread)
@@ -108,7 +153,8 @@ theorem Address.duties_sound {address : Address} {region cell}
     (met : Met arith arrays (address.duties setting scope symbolic region cell)) :
     ∃ span, address.resolve (address.base.eval setting.launch id thread.registers) = some span ∧
       ∀ (event : Event α) kind, event.kind = .access kind → event.clock = thread.clock.ints → event.region = region →
-        event.cell = cell.eval env → event.Is (setting.world arith) thread.clock kind span := by
+        event.cell = cell.eval env → address.tile = setting.launch.tile event.pc →
+        event.Is (setting.world arith) thread.clock kind span := by
   unfold duties at met; dsimp only at met; split at met
   case h_2 => simp at met
   next own offset h =>
@@ -122,9 +168,9 @@ theorem Address.duties_sound {address : Address} {region cell}
     have moved := same.add (SameBits.refl (a := address.displacement))
     simp only [Ix.eval_mod, Ix.eval_add, Ix.eval_mul, Ix.eval_num, whole] at points
     exact_mod_cast Eq.trans moved points
-  refine ⟨⟨own, k * address.size, address.size, address.alignment⟩,
-    by rw [pointer, resolve, if_pos space, position], fun event kind isKind clock region cell => ?_⟩
-  refine ⟨isKind, clock, region.symm, region ▸ size, ⟨k, cell.trans whole, rfl⟩, ?_, ?_⟩
+  refine ⟨⟨own, k * address.size, address.size, address.alignment, address.tile⟩,
+    by rw [pointer, resolve, if_pos space, position], fun event kind isKind clock region cell tile => ?_⟩
+  refine ⟨isKind, clock, region.symm, region ▸ size, ⟨k, cell.trans whole, rfl⟩, ?_, ?_, tile⟩
   · rw [← Nat.succ_mul]
     exact Nat.mul_le_of_le_div _ _ _ (Int.ofNat_lt.1 (whole ▸ bounds.2))
   · have aligned := aligned env has.facts
@@ -139,13 +185,17 @@ theorem runEffect_sound [arith.Exact] (mark : Mark) (time) (pc : mark.pc = symbo
     Leads (setting.world arith) id thread [mark.event arith arrays env time]
       ((runEffect setting scope symbolic mark.effect).1.Describes arith arrays env) := by
   obtain ⟨_, _, effect⟩ := mark
+  cases (pc : _ = symbolic.pc)
+  have tile {instruction} (fetched : setting.launch.code[symbolic.pc]? = some instruction) :
+    instruction.tile = setting.launch.tile symbolic.pc := by simp [Launch.tile, fetched]
   unfold runEffect; rw [List.entry_eq]; dsimp only; split
   next register address readOnly fetched =>
     simp only [met_append, met_unless, beq_iff_eq]
     rintro ⟨rfl, met⟩ rest after
     obtain ⟨span, resolves, is⟩ := Address.duties_sound has located describes met
     exact .of_move <| .load (after := thread.write register) (readOnly := readOnly)
-      (by simp [Thread.action, Setting.world, describes.pc, fetched, resolves]) (is _ _ rfl clock rfl rfl)
+      (by simp [Thread.action, Setting.world, describes.pc, fetched, resolves])
+      (is _ _ rfl clock rfl rfl (tile fetched))
       fun value claimed => after _ (describes.write register claimed)
   next address a fetched =>
     simp only [met_equation]
@@ -154,7 +204,8 @@ theorem runEffect_sound [arith.Exact] (mark : Mark) (time) (pc : mark.pc = symbo
     have named := equation env has.length has.facts
     simp only [Term.eval, ← has.length, Ix.eval_vars_self] at named
     exact .of_move <| .store (after := { thread with pc := symbolic.pc + 1 })
-      (by simp [Thread.action, Setting.world, describes.pc, fetched, resolves]) (is _ _ rfl clock rfl rfl)
+      (by simp [Thread.action, Setting.world, describes.pc, fetched, resolves])
+      (is _ _ rfl clock rfl rfl (tile fetched))
       (named.trans ((Operand.symbolic_sound located describes.registers a).toTerm _))
       (after _ ⟨rfl, describes.clock, describes.registers⟩)
   next op rounding address a fetched =>
@@ -165,34 +216,40 @@ theorem runEffect_sound [arith.Exact] (mark : Mark) (time) (pc : mark.pc = symbo
     simp only [Term.eval, ← has.length, Ix.eval_vars_self] at named
     refine .of_move <| .atomic (after := { thread with pc := symbolic.pc + 1 })
       (update := (·.combine arith op rounding (a.eval setting.launch id thread.registers)))
-      (by simp [Thread.action, Setting.world, describes.pc, fetched, resolves]) (is _ _ rfl clock rfl rfl)
+      (by simp [Thread.action, Setting.world, describes.pc, fetched, resolves])
+      (is _ _ rfl clock rfl rfl (tile fetched))
       (fun old => ?_) (after _ ⟨rfl, describes.clock, describes.registers⟩)
     have operand :=
       named.trans ((Operand.symbolic_sound (launch := setting.launch) located describes.registers a).toTerm _)
     simp only [Setting.world, Mark.event, Value.combine, ← format, ← sameOp, Value.toScalar_rounded] at operand ⊢
     exact (Refines.refl _).binary operand op
-  next sync offer fetched =>
-    simp only [met_append, met_unless, beq_iff_eq]
-    rintro ⟨rfl, met⟩ rest after
+  next sync offers fetched =>
+    simp only [met_append, met_unless, Bool.and_eq_true, beq_iff_eq]
+    rintro ⟨⟨rfl, rfl⟩, met⟩ rest after
     refine .of_move <| .wait (after := { thread with pc := symbolic.pc + 1, clock := thread.clock.after sync })
-      (offer := offer.eval setting.launch id thread.registers)
-      (by simp [Thread.action, Setting.world, describes.pc, fetched]) rfl clock (pc.trans describes.pc.symm) ?_
+      (offer := offers.map (Operand.eval setting.launch id thread.registers))
+      (by simp [Thread.action, Setting.world, describes.pc, fetched]) rfl clock describes.pc.symm (fun slot => ?_)
       (after _ ⟨rfl, Clock.tick_sound describes.clock _, describes.registers⟩)
     simp only [Mark.event]; split
-    · rw [if_pos ‹_›, met_equation] at met
-      have named := met.1 env has.length has.facts
-      simp only [Term.eval, ← has.length, Ix.eval_vars_self] at named
-      exact named.trans ((Operand.symbolic_sound located describes.registers offer).toTerm _)
-    · exact none_refines _
-  next register own fetched =>
-    intro met rest after
+    next inside =>
+      have named := offerDuties_sound has met (slot := slot) (by simpa)
+      simpa [inside, Setting.world] using named.trans <| by
+        simpa using! (Operand.symbolic_sound (launch := setting.launch) located describes.registers offers[slot]).toTerm _
+    exact none_refines _
+  next format lane source register own fetched =>
+    intro met
     have named := (met_claim ..).1 met env has.facts
     cases h : (symbolic.value setting own).toIx ⟨5, false⟩ <;> rw [h] at named
     · cases named
     obtain ⟨n, bits, same⟩ := (Operand.symbolic_sound located describes.registers own).toIx h
-    exact .of_move <| .receive (after := thread.write register) (lane := n % 32)
+    exact .receive (register := register) (n % 32, 0)
       (by simp [Thread.action, Setting.world, describes.pc, fetched, bits]) rfl clock
-      (Eq.trans same ((Cond.eval_eq ..).1 named)).symm fun value claimed => after _ (describes.write register claimed)
+      ⟨(Eq.trans same ((Cond.eval_eq ..).1 named)).symm, rfl⟩ fun _ claimed => describes.write register claimed
+  next format lane slot source register pick fetched =>
+    intro met
+    exact .receive (register := register) (pick.place setting.launch id 0)
+      (by simp only [Thread.action, Setting.world, describes.pc, fetched]; rfl) rfl clock
+      (Pick.is_sound located rfl ((met_claim ..).1 met env has.facts)) fun _ claimed => describes.write register claimed
   simp
 
 theorem Mark.execute_sound [arith.Exact] (mark : Mark) (time)
