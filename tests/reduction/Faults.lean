@@ -5,13 +5,13 @@ open Kernlark
 variable {α : Type} (arith : Arithmetic α) (post : Memory α → Prop)
 
 def machine (instruction : Instruction) : Machine α :=
-  ⟨arith, ⟨[instruction], ⟨1, 1, 1⟩, ⟨2, 1, 1⟩, [.pointer 0 0], [], []⟩, [8]⟩
+  ⟨arith, ⟨[instruction], ⟨1, 1, 1⟩, ⟨2, 1, 1⟩, [.pointer 0 0], [], [], false⟩, [8]⟩
 
 def blank : State α := .start fun _ _ => .uninitialized
 
 def lane (x : Nat) : ThreadId := ⟨⟨0, 0, 0⟩, ⟨x, 0, 0⟩⟩
 
-def cell (displacement : Nat) : Address := ⟨.global, .argument 0, displacement, 4, 4⟩
+def cell (displacement : Nat) : Address := ⟨.global, .argument 0, displacement, 4, 4, 0⟩
 
 theorem next {machine : Machine α} {state} (finishes : machine.Finishes post state) (x : Nat)
     (ready : machine.ready state (lane x)) :
@@ -26,7 +26,7 @@ theorem next {machine : Machine α} {state} (finishes : machine.Finishes post st
 attribute [local simp] machine blank lane cell Machine.ready Machine.running Machine.step Machine.record Launch.has
   Launch.sizeOf Launch.sameWarp Dim3.contains State.start State.update Thread.start Thread.action Operand.eval
   Address.resolve Space.pointerBits Memory.read Region.seenBy Access.races Access.overlaps Access.ordered
-  Except.bind bind
+  Access.inTurn Except.bind bind
 
 example : ¬ (machine arith (.store (cell 8) (.immediate 0))).Finishes post blank :=
   fun finishes => by simpa using next post finishes 0 (by simp)
