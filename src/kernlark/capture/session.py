@@ -35,7 +35,6 @@ _UNRECORDED_PACKAGES = {
     "numba",
     "pycuda",
     "tilelang",
-    "triton",
     "threading",
     "_thread",
     "concurrent",

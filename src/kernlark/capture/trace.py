@@ -110,7 +110,42 @@ class MatrixProduct:
     location: Location | None
 
 
-DeviceEvent = KernelLaunch | Memset | Memcpy | Upload | MatrixProduct
+@dataclass(frozen=True)
+class TritonConfig:
+    """A kernel as Triton specialises it for one launch. `lines` locates each line of `ir`, which is TTIR.
+
+    An argument is a tensor, or a number's bits. `label` lists what an autotuner's configuration sets.
+    """
+
+    label: str
+    ir: str
+    lines: tuple[Location | None, ...]
+    grid: tuple[int, int, int]
+    arguments: tuple[View | int, ...]
+
+
+@dataclass(frozen=True)
+class TritonLaunch:
+    """Any one of `configs` runs, and launches with the same `choice` run the same one.
+
+    The first launch with a `choice` tunes: it runs them all, many times. It zeroes the tensors `zeroed`
+    before each run, the last included, and undoes what each run but the last does to `restored`.
+    """
+
+    name: str
+    configs: tuple[TritonConfig, ...]
+    location: Location | None
+    choice: int | None = None
+    zeroed: tuple[View, ...] = ()
+    restored: tuple[View, ...] = ()
+
+    @property
+    def tensors(self) -> list[View]:
+        arguments = (argument for config in self.configs for argument in config.arguments)
+        return [*(view for view in arguments if isinstance(view, View)), *self.zeroed, *self.restored]
+
+
+DeviceEvent = KernelLaunch | TritonLaunch | Memset | Memcpy | Upload | MatrixProduct
 Event = OperatorCall | DeviceEvent
 
 

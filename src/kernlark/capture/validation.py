@@ -12,6 +12,7 @@ from kernlark.capture.trace import (
     Memset,
     OperatorCall,
     Trace,
+    TritonLaunch,
     Value,
     View,
 )
@@ -42,6 +43,12 @@ def validate(recording: Recording) -> None:
                     _require(NAME.fullmatch(event.name) is not None, "kernel name")
                     _require(bool(recording.sources[event.module].path), "module")
                     _require(len(event.kinds or ()) == len(event.arguments), "launch")
+            case TritonLaunch(name, configs):
+                _require(name.isidentifier() and bool(configs), "kernel name")
+                _require(all(len(c.lines) == c.ir.count("\n") + 1 for c in configs), "Triton kernel")
+                numbers = [number for c in configs for number in c.arguments if not isinstance(number, View)]
+                _require(all(0 <= number < 2**64 for number in numbers), "argument")
+                values += event.tensors
             case Memset():
                 _require(0 <= event.byte < 256 and min(event.address, event.size) >= 0, "memset")
             case Memcpy():

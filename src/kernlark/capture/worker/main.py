@@ -14,7 +14,7 @@ from kernlark import library
 from kernlark.capture.architectures import DEVICES
 from kernlark.capture.protocol import JOB_FILE, Failure, Job, Recording
 from kernlark.capture.serialize import from_json
-from kernlark.capture.trace import Event
+from kernlark.capture.trace import Event, TritonLaunch
 from kernlark.capture.worker import patches
 from kernlark.capture.worker.extension import ExtensionLoader
 from kernlark.capture.worker.files import FileLoader
@@ -23,6 +23,7 @@ from kernlark.capture.worker.operators import NoGpuFakeMode, OperatorRecorder
 from kernlark.capture.worker.reporter import Reporter
 from kernlark.capture.worker.runtime import Runtime
 from kernlark.capture.worker.tracing import Tracer
+from kernlark.capture.worker.triton_jit import TritonRecorder
 
 
 def main() -> NoReturn:
@@ -41,6 +42,7 @@ def main() -> NoReturn:
     library.Function.backend = FileLoader(loader, memory, reporter, events, job.libraries)
     vars(sys.modules["kernlark"])["load"] = library.load
     sys.path += job.libraries
+    TritonRecorder(memory, runtime, reporter, events, DEVICES[job.arch]).install()
     gc.freeze()
     gc.enable()
 
@@ -51,5 +53,6 @@ def main() -> NoReturn:
             cause = next(iter(str(error).strip().splitlines()), "")
             reporter.finish(Failure(False, f"{type(error).__name__}: {cause}", reporter.origin(error)))
         trace = dataclasses.replace(trace, departures=(*trace.departures, *runtime.departures))
-        failure = operators.raised or (operators.uncertain_layout if loader.sources else None)
+        has_kernels = loader.sources or any(isinstance(event, TritonLaunch) for event in trace.events)
+        failure = operators.raised or (operators.uncertain_layout if has_kernels else None)
         reporter.finish(failure or Recording(trace, tuple(loader.sources)))

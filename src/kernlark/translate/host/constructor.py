@@ -10,6 +10,7 @@ from kernlark.capture.trace import (
     Memset,
     OperatorCall,
     Trace,
+    TritonLaunch,
     Upload,
 )
 from kernlark.errors import UnsupportedError
@@ -27,6 +28,8 @@ def mentioned(event: Event, trace: Trace) -> set[int]:
         case KernelLaunch():
             words = (data[at : at + 8] for data in event.arguments for at in range(0, len(data) - 7, 8))
             return _storages_at((int.from_bytes(word, "little") for word in words), trace)
+        case TritonLaunch():
+            return {view.storage for view in event.tensors}
         case Memset() | Upload():
             return _storages_at([event.address], trace)
         case Memcpy():
