@@ -2,7 +2,7 @@ import Kernlark.Check.Program.Print
 import Kernlark.Trusted.TritonLowering
 import Replay.Decode
 
-/-! # Prints the code that Triton programs lower to, as JSON, with each instruction's line of TTIR -/
+/-! # Prints the code that a Triton program lowers to, as JSON, with each instruction's line of TTIR -/
 namespace Kernlark.Replay
 open Triton
 
@@ -73,9 +73,8 @@ def instruction : Instruction → String
       [toString register, symbol op, symbol source, rounding r, operand start, ix count, list (factors.map pick)]
   | _ => "null"
 
-def programs (words : String) : IO Unit := do
-  let programs ← .ofExcept (Replay.decodeLine (List Program) words)
-  IO.println <| list <| programs.map fun program =>
-    list [list (program.lower.map instruction), toString (program.code.map (·.1))]
+def program (words : String) : IO Unit := do
+  let program ← .ofExcept (Replay.decodeLine Program words)
+  IO.println (list [list (program.lower.map instruction), toString (program.code.map (·.1))])
 
 end Kernlark.Triton.Print

@@ -17,7 +17,7 @@ from kernlark.certificate.accept import RejectedError, accept
 from kernlark.certificate.folder import Certificate
 from kernlark.certificate.statement import reading_departure, statement_text
 from kernlark.certificate.versions import is_current, tool_versions
-from kernlark.errors import InputError, UndecidedError
+from kernlark.errors import InputError, UndecidedError, UnsupportedError
 from kernlark.lang.task import Translation
 from kernlark.lang.term import Term
 from kernlark.options.choices import Request, projections_of
@@ -184,6 +184,8 @@ def _certified(subject: Subject, proof: "Proof", run: Recorder) -> Certificate:
 
 
 def _accept(certificate: Certificate, translation: Translation, run: Recorder) -> None:
+    if translation.obstacle:
+        raise UnsupportedError(translation.obstacle.message, translation.obstacle.location)
     statement = statement_text(translation, certificate.readings)
     if statement != certificate.statement:
         raise RejectedError("Statement.lean is not the statement that the certificate's traces give")

@@ -6,6 +6,7 @@ from kernlark.errors import Location
 from kernlark.lang.reading import Reading, magnitude
 from kernlark.lang.syntax import Apply, Name, Node, comment, to_lean
 from kernlark.lang.task import LaunchStep, Origin, StepNotes, TensorNotes, Translation
+from kernlark.lang.triton import Program
 
 _HEADER = """\
 import Kernlark.Trusted.Statement
@@ -18,7 +19,9 @@ namespace Kernlark
 
 
 def statement_text(translation: Translation, readings: Sequence[Reading]) -> str:
-    return "\n".join([_HEADER, *_definitions(translation, readings), "end Kernlark\n"])
+    has_triton = any(notes.program for notes in translation.steps)
+    header = "import Kernlark.Trusted.TritonLowering\n" * has_triton + _HEADER
+    return "\n".join([header, *_definitions(translation, readings), "end Kernlark\n"])
 
 
 def reading_departure(reading: Reading) -> str:
@@ -35,6 +38,8 @@ def _definitions(translation: Translation, readings: Sequence[Reading]) -> Itera
             code, *geometry = step.launch.children()
             name = f"Statement.code{number}"
             yield list_definition(name, "Instruction", code, map(_instruction_note, notes.instructions))
+            if notes.program is not None:
+                yield from _triton_definitions(number, notes.program)
             steps.append(Apply(step.lean, (Apply(step.launch.lean, (Name(name), *geometry)),)))
         else:
             steps.append(step)
@@ -54,6 +59,15 @@ def _definitions(translation: Translation, readings: Sequence[Reading]) -> Itera
     yield list_definition(
         "readings", "Reading", readings, (f"read as {reading.value}" for reading in readings)
     )
+
+
+def _triton_definitions(number: int, program: Program) -> Iterator[str]:
+    """The file does not compile unless the code is what the program means."""
+    name = f"Statement.triton{number}"
+    lines = (f"line {line.children()[0]} of the TTIR" for line in program.body)
+    yield list_definition(name, "Triton.Statement", program.body, lines)
+    whole = to_lean(Apply(program.lean, (Name(name), program.lane_bits, program.views)))
+    yield f"theorem {name}_means : {whole}.lower = Statement.code{number} := by\n  decide +kernel\n"
 
 
 def list_definition(

@@ -7,6 +7,7 @@ from kernlark.lang.index import Cond, Ix
 from kernlark.lang.ptx import Launch
 from kernlark.lang.syntax import Node
 from kernlark.lang.term import Format, Term
+from kernlark.lang.triton import Program
 
 
 class Buffer(Node, lean="Buffer.mk"):
@@ -56,13 +57,26 @@ class Origin:
 
 @dataclass(frozen=True)
 class StepNotes:
-    """`name` is a kernel's or an operator's. The tuples are empty for an operator."""
+    """`name` is a kernel's or an operator's. The tuples are empty for an operator.
+
+    `written` lists the arguments that a kernel may store through. A Triton kernel's code is `program`'s.
+    """
 
     name: str
     location: Location | None
     instructions: tuple[Origin, ...] = ()
     shared_names: tuple[str, ...] = ()
     local_names: tuple[str, ...] = ()
+    written: tuple[int, ...] = ()
+    program: Program | None = None
+
+
+@dataclass(frozen=True)
+class Obstacle:
+    """Why a proof of the task would not cover the solution. A counterexample still counts."""
+
+    message: str
+    location: Location | None
 
 
 @dataclass(frozen=True)
@@ -73,7 +87,10 @@ class TensorNotes:
 
 @dataclass(frozen=True)
 class Translation:
-    """A task, with one note for each of its buffers, steps, reference operations and results."""
+    """A task, with one note for each of its buffers, steps, reference operations and results.
+
+    The task holds `variants` ways in which autotuners may have a call go, each with all the results.
+    """
 
     task: Task
     buffers: tuple[TensorNotes, ...]
@@ -82,3 +99,5 @@ class Translation:
     results: tuple[TensorNotes, ...]
     premises: tuple[str, ...]
     departures: tuple[str, ...]
+    variants: int = 1
+    obstacle: Obstacle | None = None

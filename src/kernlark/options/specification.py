@@ -13,6 +13,7 @@ from kernlark.translate.host.candidate import translate_candidate
 from kernlark.translate.host.matching import match
 from kernlark.translate.host.reference import Reference
 from kernlark.translate.host.storages import views_in
+from kernlark.translate.host.tuning import variants
 
 DEPARTURE = (
     "the reference is a specification derived from the first solution; "
@@ -23,7 +24,7 @@ DEPARTURE = (
 def translate_specified(old: Trace, candidate: Trace, terms: Sequence[Term] | None) -> Translation:
     """`terms` give the final cells of each storage that `old` returns or may change. None gives blanks."""
     matching = match(old, old)
-    written = translate_candidate(old, matching, old).written
+    written = set[int]().union(*(translate_candidate(way, matching, old).written for way in variants(old).traces))
     outputs = {view.storage: view for view in views_in(old.outputs)}
     changed = [storage for storage, buffer in matching.reference.items() if buffer in written]
     storages = list(dict.fromkeys([*(s for s in outputs if s not in matching.reference), *changed]))

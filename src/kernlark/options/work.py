@@ -5,14 +5,13 @@ from difflib import SequenceMatcher
 from typing import Literal as OneOf
 
 from kernlark.capture import Trace
-from kernlark.capture.trace import KernelLaunch
+from kernlark.capture.trace import KernelLaunch, TritonLaunch
 from kernlark.errors import UndecidedError
 from kernlark.lang.index import ALWAYS
 from kernlark.lang.ptx import Launch, PointerArgument
 from kernlark.lang.task import Compute, LaunchStep, StepNotes, Translation
 from kernlark.lang.term import Apply1, Apply2, Fold, Literal, Read, Select, Term
 from kernlark.options.terms import subterms
-from kernlark.translate.ptx import translate_kernel
 
 Worker = OneOf["kernels", "pytorch", "both"]
 
@@ -24,11 +23,11 @@ class NoKernelError(UndecidedError):
 
 
 def require_kernel(translation: Translation, candidate: Trace) -> None:
-    if not any(isinstance(event, KernelLaunch) for event in candidate.events):
+    if not any(isinstance(event, KernelLaunch | TritonLaunch) for event in candidate.events):
         raise NoKernelError("the solution's forward launches no kernel, and --require-kernels asks for one")
     steps = translation.task.steps
-    if not any(isinstance(steps[number], LaunchStep) for number in _needed_steps(translation, candidate)):
-        places = (event.location for event in candidate.events if isinstance(event, KernelLaunch))
+    if not any(isinstance(steps[number], LaunchStep) for number in _needed_steps(translation)):
+        places = (event.location for event in candidate.events if isinstance(event, KernelLaunch | TritonLaunch))
         raise NoKernelError("no output depends on a kernel, and --require-kernels asks for one", *places)
 
 
@@ -52,7 +51,7 @@ def _aligned(translation: Translation, candidate: Trace) -> Iterator[tuple[int, 
     ours = [_formula(translation.reference[number], task.reference[number]) for number in operations]
     # None stands for a launch.
     theirs: list[Hashable] = []
-    for number in _needed_steps(translation, candidate):
+    for number in _needed_steps(translation):
         if not isinstance(step := task.steps[number], Compute):
             theirs.append(None)
         elif _computes(step.term):
@@ -74,21 +73,18 @@ def _formula(notes: StepNotes, term: Term) -> Hashable:
     return notes.name, constants, sum(isinstance(part, Apply2) for part in subterms(term))
 
 
-def _needed_steps(translation: Translation, candidate: Trace) -> list[int]:
+def _needed_steps(translation: Translation) -> list[int]:
     """The steps on which an output may depend, in order."""
     task = translation.task
-    outputs = task.results[: len(task.results) - task.input_count] or task.results
+    outputs = task.results[: len(task.results) // translation.variants - task.input_count] or task.results
     live, needed = {result.buffer for result in outputs}, []
-    launched = {(event.module, event.entry) for event in candidate.events if isinstance(event, KernelLaunch)}
-    kernels = [translate_kernel(candidate.modules[module], entry) for module, entry in launched]
-    stored_slots = {kernel.code: kernel.written_slots for kernel in kernels}
     for number, step in reversed(list(enumerate(task.steps))):
         if isinstance(step, Compute):
             if step.buffer in live:
                 needed.append(number)
                 live -= {step.buffer} if step.mask == ALWAYS else set()
                 live |= {part.array for part in subterms(step.term) if isinstance(part, Read)}
-        elif not live.isdisjoint(_buffers(step.launch, stored_slots.get(step.launch.code, ()))):
+        elif not live.isdisjoint(_buffers(step.launch, translation.steps[number].written)):
             needed.append(number)
             live.update(_buffers(step.launch, tuple(range(len(step.launch.arguments)))))
     return needed[::-1]

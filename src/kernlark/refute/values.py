@@ -153,7 +153,8 @@ class ValueSearch:
         return replace(found, step=last_writer(self._replayer.knowledge, buffer))
 
     def _refutation(self, found: Difference, inputs: Inputs) -> Refutation:
-        is_input = found.result >= len(self._task.results) - self._task.input_count
+        count = len(self._task.results) // self._translation.variants
+        is_input = found.result % count >= count - self._task.input_count
         return Refutation("input_modified" if is_input else "wrong_output", found, inputs)
 
     def _on_the_machine(self, cell: tuple[Probe, ...], inputs: Inputs) -> Answer:

@@ -8,6 +8,7 @@ from kernlark.translate.host.matching import Matching
 from kernlark.translate.host.reference import Reference
 from kernlark.translate.host.results import stale_statistics
 from kernlark.translate.host.storages import views_in
+from kernlark.translate.host.triton import DEPARTURES as TRITON_DEPARTURES
 
 PREMISES = (
     "inputs and parameters are finite and within their dtype's range",
@@ -26,17 +27,16 @@ def premises(candidate: Candidate) -> tuple[str, ...]:
 
 
 def machine_departures(candidate: Candidate) -> list[str]:
-    code = [
-        step for launch in candidate.steps if isinstance(launch, LaunchStep) for step in launch.launch.code
-    ]
+    launches = [step.launch for step in candidate.steps if isinstance(step, LaunchStep)]
     own = {
         "arithmetic is exact: nothing rounds or overflows, not even a change of float format": True,
         "an approximate instruction counts as the function that it approximates": any(
-            map(_approximates, code)
+            _approximates(step) for launch in launches for step in launch.code
         ),
         "a thread that has exited counts as arrived at a barrier, which orders its earlier stores": any(
-            isinstance(step, Wait) for step in code
+            isinstance(step, Wait) for launch in launches if not launch.wide for step in launch.code
         ),
+        **dict.fromkeys(TRITON_DEPARTURES, any(launch.wide for launch in launches)),
     }
     return [departure for departure, applies in own.items() if applies]
 

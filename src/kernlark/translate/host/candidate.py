@@ -3,10 +3,10 @@
 from dataclasses import replace
 from math import prod
 
-from kernlark.capture.trace import DeviceEvent, KernelLaunch, OperatorCall, Trace, View
+from kernlark.capture.trace import DeviceEvent, KernelLaunch, OperatorCall, Trace, TritonLaunch, View
 from kernlark.errors import UnsupportedError
 from kernlark.lang.index import ALWAYS, conjunction
-from kernlark.lang.ptx import PointerArgument
+from kernlark.lang.ptx import Launch, PointerArgument
 from kernlark.lang.task import Buffer, Compute, LaunchStep, Step, StepNotes, TensorNotes
 from kernlark.lang.term import Format, Term, Unary
 from kernlark.translate.errors import InvalidLaunchError
@@ -18,6 +18,7 @@ from kernlark.translate.host.matching import Matching
 from kernlark.translate.host.origins import drawn_span
 from kernlark.translate.host.program import Program, Write
 from kernlark.translate.host.storages import ALL_FORMATS, raw_storages, views_in, whole
+from kernlark.translate.host.triton import bind_triton
 from kernlark.translate.operators import is_random
 from kernlark.translate.operators.scalars import function
 from kernlark.translate.operators.tensors import Shape, Tensor, elementwise
@@ -82,6 +83,10 @@ class Candidate(Program):
     def device_event(self, event: DeviceEvent) -> None:
         if isinstance(event, KernelLaunch):
             self._launch(event)
+        elif isinstance(event, TritonLaunch):
+            # Triton does not launch an empty grid.
+            if not all(0 in config.grid for config in event.configs):
+                self._add_launch(*bind_triton(event, self._pointer_to, self.forgets_values))
         else:
             call_library(self, event, self._on_device)
 
@@ -94,7 +99,13 @@ class Candidate(Program):
         launch, notes = bind(
             kernel, event, self.trace, lambda storage: self.array(self._on_device(storage).storage)
         )
-        targets = (launch.arguments[slot] for slot in kernel.written_slots)
+        self._add_launch(launch, notes)
+
+    def _pointer_to(self, tensor: View) -> int:
+        return self.array(self._on_device(tensor.storage).storage)
+
+    def _add_launch(self, launch: Launch, notes: StepNotes) -> None:
+        targets = (launch.arguments[slot] for slot in notes.written)
         buffers = {target.buffer for target in targets if isinstance(target, PointerArgument)}
         self._add_step(LaunchStep(launch), notes, buffers)
         for storage, buffer in self.arrays.items():

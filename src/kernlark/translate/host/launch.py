@@ -42,7 +42,8 @@ def bind(
     )
     shared_names = tuple(_source_name(name) for name, _ in shared)
     local_names = tuple(array.name for array in kernel.locals)
-    return launch, StepNotes(event.name, event.location, kernel.origins, shared_names, local_names)
+    notes = StepNotes(event.name, event.location, kernel.origins, shared_names, local_names, kernel.written_slots)
+    return launch, notes
 
 
 def _check_limits(kernel: Kernel, event: KernelLaunch) -> None:
