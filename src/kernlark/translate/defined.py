@@ -37,7 +37,7 @@ _STRETCH = 1 << 44
 def check_defined(translation: Translation, reference: Trace) -> None:
     """Raise `UndecidedError` unless the task's own inputs seem to give a defined reference."""
     task, inputs = translation.task, _OwnInputs(reference)
-    outputs = len(task.results) - task.input_count
+    outputs = len(task.results) // translation.variants - task.input_count
     for result, notes in zip(task.results[:outputs], translation.results, strict=False):
         if result.count > 0 and not _seems_defined(translation, result, inputs):
             raise UndecidedError(
