@@ -5,7 +5,7 @@ import importlib.machinery
 import struct
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from types import ModuleType, SimpleNamespace
+from types import ModuleType
 from typing import Any, NoReturn
 
 import numpy
@@ -47,8 +47,9 @@ class TritonRecorder:
     ) -> None:
         self._memory, self._runtime, self._reporter = memory, runtime, reporter
         self._events, self._device = events, device
-        # One number for each entry of an autotuner's cache, and the configurations that it may hold.
-        self._choices: dict[tuple[Any, ...], tuple[int, list[Any]]] = {}
+        # For each entry of an autotuner's cache, the configurations that it may hold, and its last launch.
+        self._candidates: dict[tuple[Any, ...], list[Any]] = {}
+        self._launches: dict[tuple[Any, ...], TritonLaunch] = {}
 
     def install(self) -> None:
         if "triton" in sys.modules:
@@ -176,9 +177,9 @@ class TritonRecorder:
         named = {name: value for name, value in (tuner.nargs | kwargs).items() if name in tuner.arg_names}
         dtypes = (str(value.dtype) for value in named.values() if hasattr(value, "dtype"))
         key = (tuner, *(named[name] for name in tuner.keys if name in named), *dtypes)
-        if key not in self._choices:
-            self._choices[key] = len(self._choices), tuner.prune_configs(kwargs)
-        choice, candidates = self._choices[key]
+        if key not in self._candidates:
+            self._candidates[key] = tuner.prune_configs(kwargs)
+        candidates = self._candidates[key]
 
         configs: list[TritonConfig] = []
         for number, config in enumerate(candidates, 1):
@@ -198,12 +199,16 @@ class TritonRecorder:
         def views(names: Sequence[str]) -> tuple[View, ...]:
             return tuple(self._memory.view(named[name]) for name in names if named[name] is not None)
 
-        tuning = SimpleNamespace(choice=None, zeroed=(), restored=())
+        launch = dataclasses.replace(launch, configs=tuple(configs))
         if len(candidates) > 1:
-            tuning = SimpleNamespace(
-                choice=choice, zeroed=views(tuner.reset_to_zero), restored=views(tuner.restore_value)
+            # A choice is numbered by where it is first made in this call of the model.
+            last = self._launches.get(key)
+            choice = last.choice if last and any(event is last for event in self._events) else len(self._events)
+            zeroed, restored = views(tuner.reset_to_zero), views(tuner.restore_value)
+            launch = self._launches[key] = TritonLaunch(
+                launch.name, launch.configs, launch.location, choice, zeroed, restored
             )
-        self._events.append(dataclasses.replace(launch, configs=tuple(configs), **vars(tuning)))
+        self._events.append(launch)
         tuner.best_config = _Refusing("the configuration that an autotuner picks", self._reporter)
         return _Refusing("an autotuned kernel", self._reporter)
 
