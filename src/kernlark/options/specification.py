@@ -24,7 +24,9 @@ DEPARTURE = (
 def translate_specified(old: Trace, candidate: Trace, terms: Sequence[Term] | None) -> Translation:
     """`terms` give the final cells of each storage that `old` returns or may change. None gives blanks."""
     matching = match(old, old)
-    written = set[int]().union(*(translate_candidate(way, matching, old).written for way in variants(old).traces))
+    written = set[int]().union(
+        *(translate_candidate(way, matching, old).written for way in variants(old).traces)
+    )
     outputs = {view.storage: view for view in views_in(old.outputs)}
     changed = [storage for storage, buffer in matching.reference.items() if buffer in written]
     storages = list(dict.fromkeys([*(s for s in outputs if s not in matching.reference), *changed]))

@@ -27,7 +27,9 @@ def require_kernel(translation: Translation, candidate: Trace) -> None:
         raise NoKernelError("the solution's forward launches no kernel, and --require-kernels asks for one")
     steps = translation.task.steps
     if not any(isinstance(steps[number], LaunchStep) for number in _needed_steps(translation)):
-        places = (event.location for event in candidate.events if isinstance(event, KernelLaunch | TritonLaunch))
+        places = (
+            event.location for event in candidate.events if isinstance(event, KernelLaunch | TritonLaunch)
+        )
         raise NoKernelError("no output depends on a kernel, and --require-kernels asks for one", *places)
 
 

@@ -2,7 +2,6 @@
 
 import dataclasses
 import importlib.machinery
-import struct
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from types import ModuleType
@@ -22,7 +21,7 @@ from kernlark.errors import Location
 
 # The hooks below replace private parts of Triton, so another release might launch a kernel unrecorded.
 _RELEASES = ("3.7.", "3.8.", "3.9.")
-_FLOATS = {"fp16": numpy.float16, "fp32": numpy.float32, "fp64": numpy.float64}
+_FLOATS = {"fp32": "<f4", "fp64": "<f8"}
 
 
 class _Refusing:
@@ -64,7 +63,12 @@ class TritonRecorder:
         if spec is not None:
             loader: Any = spec.loader
             load = loader.exec_module
-            loader.exec_module = lambda module: (load(module), self._patch(module))
+
+            def load_and_patch(module: ModuleType) -> None:
+                load(module)
+                self._patch(module)
+
+            loader.exec_module = load_and_patch
         return spec
 
     def _patch(self, triton: Any) -> None:
@@ -161,7 +165,7 @@ class TritonRecorder:
             elif kind.startswith("*") and isinstance(value, torch.Tensor):
                 yield self._memory.view(value)
             elif kind in _FLOATS:
-                yield struct.unpack("<Q", _FLOATS[kind](value).tobytes().ljust(8, b"\0"))[0]
+                yield int.from_bytes(numpy.array(value, _FLOATS[kind]).tobytes(), "little")
             elif kind[0] in "iu" and kind[1:].isdigit():
                 if self._memory.number_at(int(value)) is not None:
                     self._reporter.unsupported("giving a Triton kernel an address as a number")
@@ -203,7 +207,9 @@ class TritonRecorder:
         if len(candidates) > 1:
             # A choice is numbered by where it is first made in this call of the model.
             last = self._launches.get(key)
-            choice = last.choice if last and any(event is last for event in self._events) else len(self._events)
+            choice = (
+                last.choice if last and any(event is last for event in self._events) else len(self._events)
+            )
             zeroed, restored = views(tuner.reset_to_zero), views(tuner.restore_value)
             launch = self._launches[key] = TritonLaunch(
                 launch.name, launch.configs, launch.location, choice, zeroed, restored

@@ -153,6 +153,8 @@ def _race(race: Race, names: Names) -> _Story:
             "The read goes through the read-only cache (const __restrict__ or __ldg), "
             "which does not see the launch's own writes."
         )
+    elif names.launch(step).wide:
+        advice = _triton_advice(lines, first, second)
     elif apart:
         advice = "The threads are in different blocks, which no barrier can order. Only a new launch would."
     elif first.pc == second.pc or first.kind is second.kind is AccessKind.STORE:
@@ -165,6 +167,17 @@ def _race(race: Race, names: Names) -> _Story:
     if volatile and not apart and names.warp(step, first.id) == names.warp(step, second.id):
         advice += "\nLanes need not run in lockstep, even with volatile. Within one warp, use __syncwarp()."
     return _Story(f"data race on {cell} {place}", lines, [advice], (first.id, second.id), {"cell": cell})
+
+
+def _triton_advice(lines: tuple[SourceLine, ...], first: Event, second: Event) -> str:
+    if first.id.block != second.id.block:
+        return "They are in different programs, which no barrier can order. Only a new launch would."
+    if first.pc == second.pc and first.id != second.id:
+        return "One store writes the cell twice, so either write may be the last."
+    return (
+        "Triton may give the two accesses to different threads, and no barrier separates them. "
+        f"A tl.debug_barrier() {_between(lines, first, second)} would."
+    )
 
 
 def _in_program_order(race: Race, names: Names) -> list[Event]:

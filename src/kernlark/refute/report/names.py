@@ -33,8 +33,16 @@ class Names:
         self.matching = match(reference, candidate)
         self.outputs = list(views_in(candidate.outputs))
         self._source = source
+        # Each variant has a result for each output, and then one for each of the caller's tensors.
+        self._result_views = [
+            *self.outputs,
+            *(tensor.view for tensor in self.matching.given),
+        ] * translation.variants
         self._views = {
-            **{result.buffer: view for result, view in zip(self.task.results, self.outputs, strict=False)},
+            **{
+                result.buffer: view
+                for result, view in zip(self.task.results, self._result_views, strict=False)
+            },
             **{buffer: tensor.view for buffer, tensor in enumerate(self.matching.given)},
         }
 
@@ -52,7 +60,8 @@ class Names:
         return source_line((None if pc is None else notes.instructions[pc].location) or notes.location, note)
 
     def thread(self, step: int, id: ThreadId, with_block: bool = False) -> str:
-        thread = f"thread {_point(id.thread, self.launch(step).block)}"
+        launch = self.launch(step)
+        thread = f"{'lane' if launch.wide else 'thread'} {_point(id.thread, launch.block)}"
         return f"{thread} of {self.block(step, id.block)}" if with_block else thread
 
     def warp(self, step: int, id: ThreadId) -> int:
@@ -62,7 +71,8 @@ class Names:
         ).warp_size
 
     def block(self, step: int, block: Dim3) -> str:
-        return f"block {_point(block, self.launch(step).grid)}"
+        launch = self.launch(step)
+        return f"{'program' if launch.wide else 'block'} {_point(block, launch.grid)}"
 
     def array(self, step: int, region: Region) -> str:
         if region.space is Space.GLOBAL:
@@ -101,10 +111,9 @@ class Names:
 
     def result_cell(self, result: int, position: int) -> tuple[str, tuple[int, ...] | None]:
         """A result's cell, and its index in the result's tensor if it lies in that."""
-        buffer = self.task.results[result].buffer
         cell = evaluate(self.task.results[result].cell, [position])
         name = self.translation.results[result].name
-        index = _index_in(self.outputs[result] if result < len(self.outputs) else self._views[buffer], cell)
+        index = _index_in(self._result_views[result], cell)
         return f"element {cell} of {name}" if index is None else _subscripted(name, index), index
 
 

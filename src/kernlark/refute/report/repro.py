@@ -72,6 +72,7 @@ def _watched(refutation: Refutation, names: Names) -> dict[str, object]:
     if not isinstance(found, Difference):
         return {"sanitizer": _SANITIZER_TOOLS.get(refutation.kind, "memcheck")}
     name, index = names.result_cell(found.result, found.position)
-    if found.result < len(names.outputs):
-        return {"cell": name, "output": found.result, "index": index}
-    return {"cell": name, "pattern": names.task.results[found.result].buffer, "element": found.position}
+    result = found.result % (len(names.task.results) // names.translation.variants)
+    if result < len(names.outputs):
+        return {"cell": name, "output": result, "index": index}
+    return {"cell": name, "pattern": result - len(names.outputs), "element": found.position}

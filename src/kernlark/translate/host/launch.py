@@ -42,7 +42,9 @@ def bind(
     )
     shared_names = tuple(_source_name(name) for name, _ in shared)
     local_names = tuple(array.name for array in kernel.locals)
-    notes = StepNotes(event.name, event.location, kernel.origins, shared_names, local_names, kernel.written_slots)
+    notes = StepNotes(
+        event.name, event.location, kernel.origins, shared_names, local_names, kernel.written_slots
+    )
     return launch, notes
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
+from typing import Any
 
 from kernlark.lang.index import ALWAYS
 from kernlark.lang.ptx import PointerArgument
@@ -34,12 +35,16 @@ def together(variants: Sequence[Translation]) -> Translation:
             buffers.append(Buffer(task.buffers[buffer].format, task.buffers[buffer].cells))
             buffer_notes.append(variant.buffers[buffer])
             if buffer < inputs:
-                steps.append((Compute(placed[buffer], ALWAYS, Read(buffer, (CELL,))), StepNotes("copy", None)))
+                steps.append(
+                    (Compute(placed[buffer], ALWAYS, Read(buffer, (CELL,))), StepNotes("copy", None))
+                )
         steps += [(_moved(step, placed), notes) for step, notes in _steps(variant)[shared:]]
         results += [Result(r.count, placed[r.buffer], r.cell, r.expected) for r in task.results]
     return replace(
         first,
-        task=Task(tuple(buffers), inputs, tuple(step for step, _ in steps), first.task.reference, tuple(results)),
+        task=Task(
+            tuple(buffers), inputs, tuple(step for step, _ in steps), first.task.reference, tuple(results)
+        ),
         buffers=tuple(buffer_notes),
         steps=tuple(notes for _, notes in steps),
         results=first.results * len(variants),
@@ -80,7 +85,8 @@ def _moved(step: Step, placed: Mapping[int, int]) -> Step:
     def moved(term: Term) -> Term:
         if isinstance(term, Read):
             return Read(placed[term.array], term.indices)
-        return type(term)(*(moved(part) if isinstance(part, Term) else part for part in term.children()))
+        parts: list[Any] = [moved(part) if isinstance(part, Term) else part for part in term.children()]
+        return type(term)(*parts)
 
     if isinstance(step, Compute):
         return Compute(placed[step.buffer], step.mask, moved(step.term))

@@ -36,8 +36,12 @@ def bind_triton(
         return PointerArgument(buffer, given.offset * CELL_BYTES[given.dtype])
 
     block = Dim3(2**kernel.program.lane_bits, 1, 1)
-    launch = Launch(code, Dim3(*config.grid), block, tuple(map(argument, config.arguments)), (), (), wide=True)
+    launch = Launch(
+        code, Dim3(*config.grid), block, tuple(map(argument, config.arguments)), (), (), wide=True
+    )
     texts = config.ir.split("\n")
     origins = tuple(Origin(texts[line - 1].strip(), config.lines[line - 1]) for line in lines)
     name = f"{event.name} [{config.label}]" if config.label else event.name
-    return launch, StepNotes(name, event.location, origins, program=kernel.program, written=kernel.written_slots)
+    return launch, StepNotes(
+        name, event.location, origins, program=kernel.program, written=kernel.written_slots
+    )

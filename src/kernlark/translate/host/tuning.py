@@ -58,7 +58,9 @@ class _Tuner:
         self._read, self._written = set[int](), set[int]()
         with located(first.location):
             if len({tuple(config.label for config in launch.configs) for launch in launches.values()}) > 1:
-                raise UnsupportedError("a configuration that compiles for only some launches is not supported")
+                raise UnsupportedError(
+                    "a configuration that compiles for only some launches is not supported"
+                )
             for config in first.configs:
                 kernel = translate_triton(config, forget_values)
                 self._read |= storages(config, kernel.read_slots)
@@ -91,10 +93,14 @@ class _Tuner:
         for k in self._picks:
             runs: _Option = {at: (_run(launch, k),) for at, launch in self._launches.items()}
             # Two runs stand for the many that a benchmark makes. That may refute, and proves nothing.
-            trials = [k] if self._feeds_back else range(len(self.first.configs)) if self._leaves_traces else []
+            trials = (
+                [k] if self._feeds_back else range(len(self.first.configs)) if self._leaves_traces else []
+            )
             trials = [] if self.first.restored else trials
             if trials or not all(map(self._is_zero, self.first.zeroed)):
-                tuning = (event for trial in (*trials, k) for event in (*zeroes, _run(self.first, trial)))
+                tuning: list[Event] = []
+                for trial in (*trials, k):
+                    tuning += [*zeroes, _run(self.first, trial)]
                 yield runs | {self._position: tuple(tuning)}
             yield runs
 
@@ -108,12 +114,18 @@ class _Tuner:
         is_given = any(t.view.storage == storage for t in (*trace.inputs, *trace.parameters, *trace.buffers))
         earlier = (*trace.constructor_events, *trace.events[:position])
         has_values = is_given or any(storage in written(e, trace) for e in earlier if not _allocates(e))
-        return has_values and any(storage in mentioned(event, trace) for event in trace.events[position + 1 :])
+        return has_values and any(
+            storage in mentioned(event, trace) for event in trace.events[position + 1 :]
+        )
 
     def _is_zero(self, view: View) -> bool:
-        earlier = [e for e in self._trace.events[: self._position] if view.storage in mentioned(e, self._trace)]
+        earlier = [
+            e for e in self._trace.events[: self._position] if view.storage in mentioned(e, self._trace)
+        ]
         return any(
-            isinstance(last, OperatorCall) and plain_name(last.name) in _ZEROS and view in views_in(last.outputs)
+            isinstance(last, OperatorCall)
+            and plain_name(last.name) in _ZEROS
+            and view in views_in(last.outputs)
             for last in earlier[-1:]
         )
 

@@ -200,18 +200,22 @@ def _convert(step: Step) -> None:
         low = step.builder.compute(a, Integer(IntOp.AND, type, type.bits, a.operand, TRUE))
         _give(step, a, CompareIntegers(Comparison.EQ, True, type, low.operand, _ZERO), element)
     else:
-        _give(step, a, Integer(IntOp.ADD, step.integer(a, signed), int(element[1:]), a.operand, _ZERO), element)
+        _give(
+            step, a, Integer(IntOp.ADD, step.integer(a, signed), int(element[1:]), a.operand, _ZERO), element
+        )
 
 
 def converted(step: Step, a: Tensor, element: str) -> Tensor:
     if a.element == element:
         return a
     source = step.rounding(a.element).format
-    return step.builder.compute(a, FloatUnary(Unary.CONVERT, source, step.rounding(element), a.operand), element)
+    return step.builder.compute(
+        a, FloatUnary(Unary.CONVERT, source, step.rounding(element), a.operand), element
+    )
 
 
 def _change_format(step: Step) -> None:
-    step.give(converted(step, *step.operands(), element=step.result_type()[1]))
+    step.give(converted(step, step.operands()[0], step.result_type()[1]))
 
 
 def _bitcast(step: Step) -> None:

@@ -157,7 +157,9 @@ def _call(step: Step) -> None:
     step.words.clear()
     results = _variables(step, step.signature.partition("->")[2])
     names = [name for name, _, _ in parameters(function)]
-    builder.statements += run_region(builder, function.regions[0], names, step.operands(), _into(builder, results))
+    builder.statements += run_region(
+        builder, function.regions[0], names, step.operands(), _into(builder, results)
+    )
     step.give(*results)
 
 

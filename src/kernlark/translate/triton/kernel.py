@@ -47,7 +47,9 @@ def translate_triton(config: TritonConfig, forget_values: bool = False) -> Trito
         views = program.views[load.target]
         once = views == (own_view(load.cells.shape),) and sum(load.cells.shape) == program.lane_bits
         covered = any(all(isinstance(bit, ir.LaneBit) for bit in view) for view in views)
-        return not once and (not covered or not changed.isdisjoint(storages(config, slots[load.cells.pointers])))
+        return not once and (
+            not covered or not changed.isdisjoint(storages(config, slots[load.cells.pointers]))
+        )
 
     # A load that is alone needs its pointers in another view, and they may come from further loads.
     loads, alone = [load for load in statements if isinstance(load, ir.Load)], frozenset[int]()
@@ -61,16 +63,22 @@ def storages(config: TritonConfig, slots: Iterable[int]) -> set[int]:
     return {view.storage for slot in slots if isinstance(view := config.arguments[slot], View)}
 
 
-def _program(functions: list[Op], config: TritonConfig, forget_values: bool, alone: frozenset[int]) -> ir.Program:
+def _program(
+    functions: list[Op], config: TritonConfig, forget_values: bool, alone: frozenset[int]
+) -> ir.Program:
     builder = Builder({function_name(function): function for function in functions}, forget_values, alone)
     (entry,) = (function for function in functions if function.text.startswith(" public "))
     names, values = [], []
-    for slot, ((name, type, hint), argument) in enumerate(zip(parameters(entry), config.arguments, strict=True)):
+    for slot, ((name, type, hint), argument) in enumerate(
+        zip(parameters(entry), config.arguments, strict=True)
+    ):
         (shape, element), *_ = Step(builder, entry).types(type)
         is_pointer = isinstance(argument, View)
         number = argument.offset * BYTES[pointee(element)] if isinstance(argument, View) else argument
         if shape or is_pointer != element.startswith("!") or (hint and (hint != _ALIGNED or number % 16)):
-            raise UnsupportedError(f"the parameter {name[1:]}: {type} {hint} is not supported", entry.location)
+            raise UnsupportedError(
+                f"the parameter {name[1:]}: {type} {hint} is not supported", entry.location
+            )
         names.append(name)
         values.append(Tensor(ArgumentSlot(slot), (), element))
     body = run_region(builder, entry.regions[0], names, values, lambda _: None)
@@ -83,7 +91,9 @@ def _slots_behind(statements: list[ir.Statement], config: TritonConfig) -> dict[
     users: dict[object, list[Register]] = defaultdict(list)
     for statement in statements:
         if isinstance(statement, ir.Pointwise | ir.Rearrange):
-            sources = statement.operation.children() if isinstance(statement, ir.Pointwise) else (statement.source,)
+            sources = (
+                statement.operation.children() if isinstance(statement, ir.Pointwise) else (statement.source,)
+            )
             for source in sources:
                 users[source].append(Register(statement.target))
     slots: dict[Operand, set[int]] = defaultdict(set)

@@ -13,7 +13,9 @@ def _add_to_pointer(step: Step) -> None:
     """The offset counts elements, and is signed at its own width."""
     pointer, offset = step.operands()
     size = Immediate(BYTES[pointee(pointer.element)])
-    distance = step.builder.compute(offset, Integer(IntOp.MUL, step.integer(offset), 64, offset.operand, size))
+    distance = step.builder.compute(
+        offset, Integer(IntOp.MUL, step.integer(offset), 64, offset.operand, size)
+    )
     moved = Integer(IntOp.ADD, IntType(64, True), 64, pointer.operand, distance.operand)
     step.give(step.builder.compute(pointer, moved))
 

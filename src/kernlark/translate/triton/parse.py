@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from kernlark.errors import Location, UnsupportedError
 
 NAME = r"%[\w$.-]+(?:#\d+)?"
-TYPE = r"(?:tensor<((?:\d+x)+))?(!tt\.ptr<\w+>|\b(?:i\d+|b?f\d\w*)\b)"
+TYPE = r"(?:tensor<((?:\d+x)+)|(?<![\w<]))(!tt\.ptr<\w+>|i\d+|b?f\d\w*)"
 _OPERATION = re.compile(r'(?:(%[^=]*) = )?"?([a-z_]+(?:\.\w+)*)"?(.*)')
 
 

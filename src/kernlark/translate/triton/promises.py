@@ -10,7 +10,11 @@ from kernlark.lang.term import Comparison
 from kernlark.lang.triton import Half, Promise, Range
 from kernlark.translate.triton.builder import Step, Tensor, Translator
 
-_HINTS = {"tt.divisibility": "multiple_of", "tt.contiguity": "max_contiguous", "tt.constancy": "max_constancy"}
+_HINTS = {
+    "tt.divisibility": "multiple_of",
+    "tt.contiguity": "max_contiguous",
+    "tt.constancy": "max_constancy",
+}
 
 
 def _assume(step: Step) -> None:

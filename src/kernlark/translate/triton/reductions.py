@@ -84,7 +84,9 @@ def _first_extreme(step: Step, op: Binary, axis: int) -> None:
     extreme = _reduced(step, _monoid(step, op, values.element), values, axis)
     column = replace(extreme, shape=(*values.shape[:axis], 0, *values.shape[axis + 1 :]))
     format, spread = step.rounding(values.element).format, builder.broadcast(column, values.shape)
-    wins = builder.compute(values, CompareFloats(Comparison.EQ, False, format, values.operand, spread.operand))
+    wins = builder.compute(
+        values, CompareFloats(Comparison.EQ, False, format, values.operand, spread.operand)
+    )
     least = _monoid(step, Binary.MIN, indices.element)
     winners = builder.compute(indices, SelectValue(wins.operand, indices.operand, Immediate(least.identity)))
     step.give(extreme, _reduced(step, least, winners, axis))
@@ -93,7 +95,9 @@ def _first_extreme(step: Step, op: Binary, axis: int) -> None:
 def _scan(step: Step) -> None:
     sources, axis = step.operands(), step.number("axis")
     a, monoid, reverse = sources[0], _plain_monoid(step, sources), step.attributes.pop("reverse") == "true"
-    totals = step.builder.define(a.shape, a.element, lambda n: Scan(n, monoid, a.operand, a.shape, axis, reverse))
+    totals = step.builder.define(
+        a.shape, a.element, lambda n: Scan(n, monoid, a.operand, a.shape, axis, reverse)
+    )
     step.give(_without_overflow(step, monoid, totals))
 
 

@@ -26,7 +26,9 @@ def flattened(statements: Iterable[Statement]) -> Iterator[Statement]:
 
 def lane_bits(statements: Iterable[Statement]) -> int:
     """Enough for each tensor that is accessed or put on offer."""
-    return max((len(view) for statement in statements for _, view in _always_needed(statement, True)), default=0)
+    return max(
+        (len(view) for statement in statements for _, view in _always_needed(statement, True)), default=0
+    )
 
 
 def find_views(statements: list[Statement], count: int) -> tuple[tuple[View, ...], ...]:
@@ -40,7 +42,9 @@ def find_views(statements: list[Statement], count: int) -> tuple[tuple[View, ...
         operand, view = wanted.pop()
         if isinstance(operand, Register) and view not in views[operand.number]:
             views[operand.number].append(view)
-            wanted += (need for statement in definitions[operand.number] for need in _needed_for(statement, view))
+            wanted += (
+                need for statement in definitions[operand.number] for need in _needed_for(statement, view)
+            )
     return tuple(map(tuple, views))
 
 
