@@ -17,7 +17,7 @@ from kernlark.batching import runner
 from kernlark.batching.items import list_items
 from kernlark.batching.journal import Journal
 
-UNSUPPORTED = "import triton\n"
+UNSUPPORTED = "import cupy\n"
 ENDLESS = "while True:\n    pass\n"
 
 
@@ -151,7 +151,7 @@ def test_a_real_solution_is_verified_with_its_certificate(capsys):
     write({"list": "\n".join(map(json.dumps, entries))})
     assert cli.run(["batch", "list", "--out", "out.jsonl", "--certificates", "proofs"]) == 3
     printed = capsys.readouterr()
-    assert "verified      1 of 2" in printed.out and "1  unsupported in capture: triton" in printed.out
+    assert "verified      1 of 2" in printed.out and "1  unsupported in capture: cupy" in printed.out
     assert "2/2" in printed.err
     (record,) = [record for record in records() if record["verdict"] == "verified"]
     assert Path(record["certificate"]).parent == Path("proofs").absolute()

@@ -249,7 +249,7 @@ def case(name, solution, message, line):
 @pytest.mark.parametrize(
     ("solution", "message", "location"),
     [
-        case("triton", python_solution("return x", "import triton.language"), "triton", "import triton"),
+        case("cupy", python_solution("return x", "import cupy.cuda"), "cupy", "import cupy"),
         case(
             "caught item",
             python_solution("try:\n    x.sum().item()\nexcept BaseException:\n    return x"),
