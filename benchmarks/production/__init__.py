@@ -1,0 +1,1 @@
+"""Kernels of real libraries, unmodified, each with a task file in `tasks/`."""
