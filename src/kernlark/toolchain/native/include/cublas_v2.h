@@ -1,5 +1,7 @@
 // The part of cuBLAS that has a model, with cuBLAS's own names and numbers. cudart.cpp defines it.
 #pragma once
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
 #include <cuda_runtime_api.h>
 #include <library_types.h>
 

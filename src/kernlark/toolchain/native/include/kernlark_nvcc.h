@@ -2,7 +2,7 @@
 #pragma once
 #include <__clang_cuda_runtime_wrapper.h>
 
-#include <cmath>
+#include <math.h>
 #include <type_traits>
 
 // nvcc offers these to host code as well; clang has them on the device only.
