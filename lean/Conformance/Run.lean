@@ -35,7 +35,8 @@ def Probe.advance (probe : Probe) (offers : List (ThreadId × List (Value Number
   | fuel + 1 =>
     match thread.action arith probe.launch id with
     | .exit => pure (none, memory)
-    | .wait _ offer next => pure ((next, offer), memory)
+    | .wait _ offer _ next => pure ((next, offer), memory)
+    | .pend _ _ next | .land _ next => probe.advance offers id next memory fuel
     | .receive next =>
       let offered lane slot := ((offers.lookup (probe.launch.lane id lane)).getD []).getD slot .undefined
       probe.advance offers id (next offered) memory fuel

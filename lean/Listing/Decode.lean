@@ -15,9 +15,10 @@ partial def decodeSource (_ : Unit) : Decoder Source :=
   constructors% Source [initial, stored, ite, absent, combined]
 
 instance : Decode Source := ⟨decodeSource ()⟩
-instance : Decode Effect := ⟨constructors% Effect [load, store, atomic, wait, receive]⟩
+instance : Decode Landed := record Landed.mk
+instance : Decode Effect := ⟨constructors% Effect [load, store, atomic, wait, receive, agree, pend, land]⟩
 instance : Decode Mark := record Mark.mk
-instance : Decode Quiet := ⟨constructors% Quiet [run, jump, restate, reclock]⟩
+instance : Decode Quiet := ⟨constructors% Quiet [run, jump, restate, reclock, bitwise]⟩
 
 partial def decodeArms (_ : Unit) : Decoder Arms :=
   have : Decode Arms := ⟨fun words => decodeArms () words⟩

@@ -97,7 +97,7 @@ instance : Decode Address := record Address.mk
 instance : Decode Sync := ⟨constructors% Sync [block, warp, shuffle]⟩
 instance : Decode Pick := record Pick.mk
 instance : Decode Instruction :=
-  ⟨constructors% Instruction [assign, load, store, atomic, branch, wait, receive, take, contract]⟩
+  ⟨constructors% Instruction [assign, load, store, atomic, branch, wait, receive, take, contract, agree, pend, land]⟩
 instance : Decode Argument := ⟨constructors% Argument [bits, pointer]⟩
 instance : Decode Launch := record Launch.mk
 instance : Decode Buffer := record Buffer.mk

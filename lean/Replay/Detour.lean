@@ -19,7 +19,7 @@ def Program.detour (program : Program) (branch : Nat) : Option Detour := do
     | .branch _ _ target => if pc < target then detour := { detour with join := max detour.join target } else none
     | .assign register _ | .load register _ _ => detour := { detour with registers := register :: detour.registers }
     | .store .. | .atomic .. => detour := { detour with stores := true }
-    | .wait .. | .receive .. | .take .. | .contract .. => none
+    | .wait .. | .receive .. | .take .. | .contract .. | .agree _ | .pend .. | .land _ => none
   return detour
 
 end Kernlark.Replay

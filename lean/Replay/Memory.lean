@@ -10,6 +10,10 @@ instance (launch : Launch) (a b : Access) : Decidable (a.races launch b) := by
   unfold Access.races Access.overlaps Access.ordered Access.inTurn Launch.sameWarp
   cases a.kind <;> cases b.kind <;> exact inferInstance
 
+instance (launch : Launch) (landings : List Landing) (a : Copy) (b : Access) : Decidable (a.races launch landings b) := by
+  unfold Copy.races Access.overlaps Launch.sameWarp
+  exact inferInstance
+
 /-- `thread` tells local arrays apart. An aligned access lies within one word. -/
 structure Place where
   region : Region
@@ -25,6 +29,8 @@ a race may be missed, but none is invented. An atomic is in both, with the value
 structure Word where
   stores : List Event := []
   loads : List Event := []
+  /-- The last asynchronous copy to the word, with its group. -/
+  copy : Option (Event × Int) := none
 
 abbrev Words := Std.HashMap Place Word
 
@@ -43,7 +49,8 @@ def Word.record (word : Word) (event : Event) : Word :=
   else
     let alike (other : Event) := other.span.offset == event.span.offset && other.kind = event.kind
     let (same, others) := word.loads.partition alike
-    { stores := if event.kind = .atomic then event :: word.stores.filter (!alike ·) else word.stores
+    { word with
+      stores := if event.kind = .atomic then event :: word.stores.filter (!alike ·) else word.stores
       loads := event :: (same.find? (·.id != event.id)).toList ++ others }
 
 /-- What a load gives, or `none` if a byte is uninitialised. `before` reads memory as the launch found it. -/

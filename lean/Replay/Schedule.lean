@@ -23,10 +23,15 @@ structure Warp where
   offers : Array (List (Value Enclosure)) := #[]
 
 /-- Whether the replay can go on after two arrivals. A GPU lets lanes meet at different instructions
-of one kind, which the machine does not follow, so that is no fault to report. -/
+of one kind, which the machine does not follow, so that is no fault to report. Nor is the wait
+that stands for an exit, in a kernel with matrix instructions. -/
 def Run.meet (run : Run) (first second : Arrival) : ReplayM Bool := do
-  unless first.diverges run.program.launch second do return true
-  if first.sync = .block ∨ second.sync = .block then fault (.divergence run.step first second)
+  unless first.diverges run.program.launch second do
+    if first.agreed != second.agreed then fault (.divergence run.step first second)
+    return first.agreed == second.agreed
+  let exits (arrival : Arrival) := arrival.sync = .shuffle && arrival.pc + 1 == run.program.code.size
+  if (first.sync = .block ∨ second.sync = .block) ∧ !exits first ∧ !exits second then
+    fault (.divergence run.step first second)
   return false
 
 /-- A lane that has exited, or lies beyond a short warp, gives an arbitrary value. -/
@@ -70,7 +75,7 @@ def Run.warps (run : Run) (turn : Turn) : List Warp :=
 def Run.block (run : Run) (turn : Turn) : ReplayM Bool := do
   unless run.program.launch.valid && run.program.launch.grid.contains turn.block do return false
   let (words, blurred) := (← IO.mkRef {}, ← IO.mkRef false)
-  let run := { run with blurred := some blurred }
+  let run := { run with blurred := some blurred, landings := some (← IO.mkRef {}) }
   let mut waiting := run.warps turn
   let mut (whole, followed) := (true, true)
   while !waiting.isEmpty do

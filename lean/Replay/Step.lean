@@ -26,6 +26,8 @@ structure Run where
   targets : Option (List Nat) := none
   /-- Set once a thread of the block has passed over stores, after which nothing is known of its memory. -/
   blurred : Option (IO.Ref Bool) := none
+  /-- The waits for asynchronous copies that each thread of the block has made. -/
+  landings : Option (IO.Ref (Std.HashMap Dim3 (List Landing))) := none
 
 /-- What a thread sees of the others between two waits. -/
 structure Surroundings where
@@ -91,6 +93,9 @@ def Run.access (run : Run) (around : Surroundings) (event : Event) (update : Val
   let word := (← words.get).getD place {}
   if run.watch then
     if let some earlier := word.rival run.program.launch event then fault (.race run.step earlier event)
+    if let (some (copy, group), some landings) := (word.copy, run.landings) then
+      if Copy.races run.program.launch ((← landings.get).getD copy.id.thread []) ⟨copy.toAccess, group⟩ event.toAccess
+      then fault (.race run.step copy event)
   let value ← if event.kind = .store then pure .undefined else run.load around word event
   if event.kind = .atomic then words.modify (·.insert place (word.record { event with value := update value }))
   else if run.watch || event.kind = .store then words.modify (·.insert place (word.record event))
@@ -124,9 +129,22 @@ partial def Run.advance (run : Run) (around : Surroundings) (id : ThreadId) (clo
     if run.blindfold.isSome && update (ordinary span.size) matches .undefined then throw .influence
     discard <| run.access around ⟨⟨id, clock, .atomic, span⟩, pc, time, .undefined⟩ update
     run.advance around id clock (pc + 1) (time + 1) file
-  | .wait sync offers =>
+  | .pend span group =>
+    if run.watch && span.region.space = .shared then
+      for offset in [0:span.size:8] do
+        let place := Place.of id { span with offset := span.offset + offset }
+        let copy := some (⟨⟨id, clock, .store, span⟩, pc, time, .undefined⟩, group)
+        around.words.modify fun words => words.insert place { words.getD place {} with copy }
+    run.advance around id clock (pc + 1) (time + 1) file
+  | .land groups =>
+    if let some landings := run.landings then
+      landings.modify fun all => all.insert id.thread (⟨id, clock, groups⟩ :: all.getD id.thread [])
+    run.advance around id clock (pc + 1) (time + 1) file
+  | .wait sync offers agreed =>
+    if let some span := agreed.filter fun span => span.offset % span.alignment != 0 then
+      fault (.misaligned run.step ⟨⟨id, clock, .load, span⟩, pc, time, .undefined⟩)
     if run.blindfold.isSome && offers.any (· matches .undefined) then throw .influence
-    return .wait ⟨id, clock, sync, pc⟩ offers
+    return .wait ⟨id, clock, sync, pc, agreed⟩ offers
       ⟨id, pc + 1, clock.after sync, if sync = .block then 0 else time + 1, file⟩
   | .receive register cost result =>
     spend cost

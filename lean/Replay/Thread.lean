@@ -22,6 +22,7 @@ def Program.of (launch : Launch) : Program where
   registerCount := (launch.code.filterMap destination).foldl max 0 + 1
   syncs := List.eraseDups <| launch.code.filterMap fun
     | .wait sync _ => some sync
+    | .agree _ => some .shuffle
     | _ => none
 
 abbrev Registers := Array (Value Enclosure)
@@ -33,9 +34,11 @@ inductive Demand
   | load (register : Nat) (span : Span) (readOnly : Bool)
   | store (span : Span) (value : Value Enclosure)
   | atomic (span : Span) (update : Value Enclosure → Value Enclosure)
-  | wait (sync : Sync) (offers : List (Value Enclosure))
+  | wait (sync : Sync) (offers : List (Value Enclosure)) (agreed : Option Span)
   /-- `cost` counts the offers that are read. -/
   | receive (register cost : Nat) (result : Offers Enclosure → Value Enclosure)
+  | pend (span : Span) (group : Int)
+  | land (groups : Int)
   | exit
   | nullAccess
   /-- A branch or an address depends on a value that is not known. -/
@@ -78,7 +81,7 @@ def wild (address : Address) : Value Enclosure → Demand
     match (value p).toTruth with
     | some truth => .jump (if truth = sense then target else pc + 1)
     | none => .lost
-  | some (.wait sync offers) => .wait sync (offers.map value)
+  | some (.wait sync offers) => .wait sync (offers.map value) none
   | some (.receive register lane) =>
     match value lane with
     | .bits n => .receive register 1 (· (n % 32) 0)
@@ -90,6 +93,10 @@ def wild (address : Address) : Value Enclosure → Demand
     .receive register (terms * factors.length) fun offers =>
       contraction enclosed program.launch id op source rounding start count
         (factors.map (·.value program.launch id offers))
+  | some (.agree address) => (address.resolve (value address.base)).elim .lost fun span => .wait .shuffle [] span
+  | some (.pend address group) =>
+    (address.resolve (value address.base)).elim .lost fun span => (value group).toGroup.elim .lost (.pend span)
+  | some (.land groups) => (value groups).toGroup.elim .lost .land
 
 /-- A demand is the thread's action, but that it may forget the result of a comparison. -/
 def Demand.Follows (thread : Thread Enclosure) (action : Action Enclosure) : Demand → Prop
@@ -99,7 +106,10 @@ def Demand.Follows (thread : Thread Enclosure) (action : Action Enclosure) : Dem
   | load register span readOnly => action = .load span readOnly (thread.write register)
   | store span value => action = .store span value { thread with pc := thread.pc + 1 }
   | atomic span update => action = .atomic span update { thread with pc := thread.pc + 1 }
-  | wait sync offer => action = .wait sync offer { thread with pc := thread.pc + 1, clock := thread.clock.after sync }
+  | pend span group => action = .pend span group { thread with pc := thread.pc + 1 }
+  | land groups => action = .land groups { thread with pc := thread.pc + 1 }
+  | wait sync offer agreed =>
+    action = .wait sync offer agreed { thread with pc := thread.pc + 1, clock := thread.clock.after sync }
   | receive register _ result => action = .receive fun offers => thread.write register (result offers)
   | exit => action = .exit
   | nullAccess => action = .wildAccess
@@ -115,7 +125,7 @@ theorem demand_follows_action (launch : Launch) (id : ThreadId) (pc : Nat) (cloc
     let thread : Thread Enclosure := ⟨pc, (file.getD · .undefined), clock⟩
     ((Program.of launch).demand id pc file).Follows thread (thread.action enclosed launch id) := by
   simp only [Program.demand, Program.of, Thread.action, List.getElem?_toArray, operate_eq, resolve_eq]
-  rcases launch.code[pc]? with _ | _ | _ | _ | _ | _ | _ | _ | _ | _ <;> dsimp only
+  rcases launch.code[pc]? with _ | _ | _ | _ | _ | _ | _ | _ | _ | _ | _ | _ | _ <;> dsimp only
   · rfl
   · exact ⟨_, by split <;> simp, rfl⟩
   · cases Address.resolve .. <;> first | rfl | apply wild_follows
@@ -126,6 +136,9 @@ theorem demand_follows_action (launch : Launch) (id : ThreadId) (pc : Nat) (cloc
     · split <;> rfl
   · rfl
   · cases Operand.eval .. <;> first | rfl | exact ⟨_, .inl rfl, rfl⟩
-  all_goals rfl
+  iterate 2 rfl
+  · cases Address.resolve .. <;> first | rfl | trivial
+  · cases Address.resolve .. <;> cases Value.toGroup _ <;> first | rfl | trivial
+  · cases Value.toGroup _ <;> first | rfl | trivial
 
 end Kernlark.Replay

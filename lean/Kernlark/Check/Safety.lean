@@ -61,21 +61,20 @@ theorem converges_one_way {u a s v b t} (first : script.Occurs u a) (second : sc
     (waitsA : a.kind = .wait s)
     (waitsB : b.kind = .wait t) (block : u.block = v.block) (inOrder : a.pc ≤ b.pc) :
     (s = .block → t = .block → a.clock.phase = b.clock.phase → a.pc = b.pc) ∧
-    (script.launch.sameWarp u v → a.clock.turn = b.clock.turn → a.pc = b.pc ∧ s = t ∧ a.clock.phase =
-      b.clock.phase) := by
+    (script.launch.sameWarp u v → a.clock.turn = b.clock.turn →
+      a.pc = b.pc ∧ s = t ∧ a.clock.phase = b.clock.phase ∧ a.region = b.region ∧ a.cell = b.cell) := by
   obtain ⟨a, memberA, envA, locatedA, happensA, rfl⟩ := hasSites.site first
   obtain ⟨b, memberB, envB, locatedB, happensB, rfl⟩ := hasSites.site second
   have waiting {site : Site} {env sync} (waits : (site.event script.arith arrays env).kind = .wait sync) :
-      ∃ array format slots, site.mark.effect = .wait sync array format slots := by
-    cases h : site.mark.effect <;> simp [Site.event, Mark.event, h] at waits ⊢; exact waits
-  obtain ⟨_, _, _, effectA⟩ := waiting waitsA; obtain ⟨_, _, _, effectB⟩ := waiting waitsB
+      site.mark.effect.waits = some (sync, (site.event script.arith arrays env).region) ∧
+        site.mark.effect.access = none ∧ site.isLoad = false := by
+    cases h : site.mark.effect <;> simp_all [Site.event, Mark.event, Effect.waits, Effect.access, Site.isLoad]
   obtain ⟨x, y, facts⟩ := Site.pair (arith := script.arith) (arrays := arrays) locatedA locatedB happensA happensB
-  have duties := pairDuties_met met memberA memberB (by simp [Site.isLoad, effectA])
+  have duties := pairDuties_met met memberA memberB (waiting waitsA).2.2
   simp only [Site.event, Mark.pc_event] at inOrder
-  simp only [Site.pairDuties, effectA, effectB, inOrder, if_true, met_claim, Effect.cell, Effect.access]
-    at duties x y facts
-  simpa [Site.event] using
-    Instance.converges_sound x y (duties _ ((allHold_cons ..).2 ⟨(Instance.sameBlock_iff x y).2 block, facts⟩))
+  simp only [Site.pairDuties, waiting waitsA, waiting waitsB, inOrder, if_true, met_claim] at duties
+  have := Instance.converges_sound x y (duties _ ((allHold_cons ..).2 ⟨(Instance.sameBlock_iff x y).2 block, facts⟩))
+  simp only [Site.event, Mark.pc_event, Bool.and_eq_true, beq_iff_eq] at this ⊢; grind
 
 theorem tiles_ordered {id a b own kind} (first : script.Occurs id a) (second : script.Occurs id b) (before : a.before b)
     (access : b.kind = .access kind) (hits : a.Hits own id (b.region.seenBy id) b.cell)
@@ -96,7 +95,7 @@ theorem tiles_ordered {id a b own kind} (first : script.Occurs id a) (second : s
   simp only [plain, cond_false, met_flatMap] at met
   refine Classical.or_iff_not_imp_left.2 fun apart => ?_
   simp only [Launch.tile, Site.event, Mark.pc_event, Bool.not_eq_true] at apart
-  have duties := met.1.2 a memberA b memberB
+  have duties := met.1.2.1 a memberA b memberB
   have earlier := (Instance.before_iff x y).2 before
   have cell := x.cell.trans (hits.2.2.trans y.cell.symm)
   simp only [Site.tileDuties, Site.access_of_hits hits, Site.access_of_kind access, Nat.beq_refl, beq_self_eq_true,
@@ -106,6 +105,59 @@ theorem tiles_ordered {id a b own kind} (first : script.Occurs id a) (second : s
   split at claim
   · cases claim
   · exact ⟨‹_›, by simpa [← x.clock, ← y.clock, Clock.map] using claim⟩
+
+omit met in
+theorem Instance.landsBefore_sound {x y : Instance} {env u v group} {copy other : Event α} {landed}
+    (first : x.Denotes env u copy) (second : y.Denotes env v other)
+    (holds : (x.landsBefore script.launch (sites.filterMap Site.landing) y group landed).eval env = true) :
+    ∃ landing, script.Occurs u landing ∧ landing.kind = .land ∧ group.eval env < landing.group ∧
+      script.launch.precedes u landing v other := by
+  fun_induction landsBefore script.launch (sites.filterMap Site.landing) x y group landed with
+  | case1 | case3 | case4 => cases holds
+  | case2 number values rest site groups found wait length ih =>
+    refine (Bool.or_eq_true_iff.1 holds).elim (fun holds => ?_) ih
+    simp only [Cond.eval_all, allHold_cons] at holds
+    obtain ⟨own, member, lands⟩ := List.mem_filterMap.1 (List.mem_of_getElem? found)
+    unfold Site.landing at lands; split at lands <;> cases lands
+    next effect =>
+    obtain ⟨w, located, occurs⟩ := hasSites.occurs site member (values.map (Ix.eval env))
+      ⟨by simpa using length, (allHold_subst ..).1 holds.2.2.2⟩
+    have stands := Site.instantiate_denotes (arith := script.arith) (arrays := arrays) (site := site) (cell := .num 0)
+      rfl located (by rw [effect]; rfl)
+    obtain rfl := (sameThread_iff stands first).1 holds.1
+    exact ⟨_, occurs, by simp [Site.event, Mark.event, effect],
+      by simpa [Site.event, Mark.event, effect] using holds.2.1, precedes_sound stands second holds.2.2.1⟩
+
+theorem copies_timely {u copy v other kind} (first : script.Occurs u copy) (pends : copy.kind = .pend)
+    (second : script.Occurs v other) (access : other.kind = .access kind)
+    (allocation : copy.region.seenBy u = other.region.seenBy v) (low : copy.cell ≤ other.cell)
+    (high : other.cell < copy.cell + copy.extent) : script.launch.precedes v other u copy ∨
+      ∃ landing, script.Occurs u landing ∧ landing.kind = .land ∧ copy.group < landing.group ∧
+        script.launch.precedes u landing v other := by
+  have same : other.region = copy.region := by simpa using (congrArg Allocation.region allocation).symm
+  obtain ⟨a, memberA, envA, locatedA, happensA, rfl⟩ := hasSites.site first
+  obtain ⟨b, memberB, envB, locatedB, happensB, rfl⟩ := hasSites.site second
+  obtain ⟨x, y, facts⟩ := Site.pair (arith := script.arith) (arrays := arrays) locatedA locatedB happensA happensB
+  simp only [safetyDuties, met_append, met_flatMap] at met
+  have duties := met.1.2.2 a memberA
+  cases effect : a.mark.effect with
+  | pend region cell extent group landed =>
+    obtain ⟨rfl, isExtent, isGroup⟩ : region = (a.event script.arith arrays envA).region ∧
+        (a.event script.arith arrays envA).extent = extent ∧
+        (a.event script.arith arrays envA).group = group.eval envA := by simp [Site.event, Mark.event, effect]
+    rw [show a.mark.effect.cell = cell by rw [effect]; rfl] at x facts
+    simp only [Site.copyDuties, effect, met_flatMap] at duties
+    have duties := duties b memberB
+    simp only [Site.access_of_kind access, Option.any_some, same, beq_self_eq_true, cond_true, met_claim] at duties
+    have moved : Instance.Denotes { a.fresh cell 0 with cell := (b.fresh b.mark.effect.cell a.variables).cell }
+        (envA ++ envB) u { a.event script.arith arrays envA with cell := (b.event script.arith arrays envB).cell } :=
+      ⟨x.thread, x.clock, x.time, y.cell⟩
+    have claim := duties (envA ++ envB) <| (allHold_cons ..).2
+      ⟨(Instance.sameCell_iff moved y _).2 ⟨same ▸ allocation, rfl⟩,
+        (allHold_cons ..).2 ⟨by simp only [Cond.eval_inRange, Ix.eval_sub, Ix.eval_num, x.cell, y.cell]; omega, facts⟩⟩
+    refine (Bool.or_eq_true_iff.1 claim).imp (Instance.precedes_sound y x) fun holds => ?_
+    simpa [isGroup, ← happensA.length] using Instance.landsBefore_sound hasSites x y holds
+  | _ => simp [Site.event, Mark.event, effect] at pends
 
 theorem receives_offered {id event} {lane slot : Nat} (occurs : script.Occurs id event)
     (receives : event.kind = .receive) (isLane : event.cell = lane) (isSlot : event.slot = slot) :
@@ -155,7 +207,8 @@ theorem loads_supplied {id load kind} {cell : Nat} (occurs : script.Occurs id lo
     rintro (rfl : space = _)
     exact starts buffer cell inside
   cases effect : site.mark.effect with
-  | store | wait | receive => simp [same, Site.event, Mark.event, effect] at access <;> exact (loads access.symm).elim
+  | store | wait | receive | agree | pend | land =>
+    simp [same, Site.event, Mark.event, effect] at access <;> exact (loads access.symm).elim
   | load region index readOnly source =>
     obtain ⟨rfl, value, plain⟩ : region = load.region ∧
         load.value = (source.term index).eval script.arith arrays env ∧ kind ≠ .atomic := by
@@ -186,6 +239,7 @@ theorem Script.sound_of_duties
     have := converges_one_way hasSites met second first waitsB waitsA
     unfold Launch.sameWarp at *; grind
   offered _ _ _ _ := receives_offered hasSites met
+  timely _ _ _ _ _ := copies_timely hasSites met
   tiled _ _ _ _ _ := tiles_ordered hasSites met
   supplied _ _ _ _ := loads_supplied hasSites met outlined starts
 

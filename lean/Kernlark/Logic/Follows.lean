@@ -23,10 +23,12 @@ inductive EventKind
   | access (kind : AccessKind)
   | wait (sync : Sync)
   | receive
+  | pend
+  | land
 
 /-- Other threads count on a write or a wait, so it cannot be left out. -/
 @[grind] def EventKind.binding : EventKind → Bool
-  | access .store | access .atomic | wait _ => true
+  | access .store | access .atomic | wait _ | land => true
   | _ => false
 
 structure Event (α : Type) where
@@ -44,6 +46,10 @@ structure Event (α : Type) where
   /-- The slot that a value is received from. -/
   slot : Int := 0
   offers : Nat → Option α := fun _ => none
+  /-- The number of cells of an asynchronous copy. -/
+  extent : Nat := 0
+  /-- The group of such a copy, or the number of groups that land. -/
+  group : Int := 0
 
 def Instruction.tile : Instruction → Nat
   | load _ address _ | store address _ | atomic _ _ address _ => address.tile
@@ -80,6 +86,10 @@ structure Event.Is (world : World α) (event : Event α) (clock : Clock Nat) (ki
   aligned : span.offset % span.alignment = 0
   tile : span.tile = world.launch.tile event.pc
 
+/-- The span starts at the event's cell. -/
+def Event.Starts (world : World α) (event : Event α) (span : Span) : Prop :=
+  span.region = event.region ∧ span.offset = event.cell * (world.format event.region).bytes
+
 abbrev Course (α : Type) := Thread α × List (Event α)
 
 inductive Move (world : World α) (id : ThreadId) : Course α → (Course α → Prop) → Prop
@@ -110,8 +120,9 @@ inductive Move (world : World α) (id : ThreadId) : Course α → (Course α →
     load.cell = cell → cell * (world.format load.region).bytes < world.launch.sizeOf world.buffers load.region →
     store.clock = thread.clock.ints → store.kind = .access .store → store.region = load.region → store.cell = cell →
     store.value ⊑ load.value → next (thread, events) → Move world id (thread, load :: store :: events) next
-  | wait {thread event events next sync offer after} :
-    thread.action world.arith world.launch id = .wait sync offer after →
+  | wait {thread event events next sync offer agreed after} :
+    thread.action world.arith world.launch id = .wait sync offer agreed after →
+    (∀ span ∈ agreed, event.Starts world span ∧ span.offset % span.alignment = 0) →
     event.kind = .wait sync → event.clock = thread.clock.ints → event.pc = thread.pc →
     (∀ slot, event.offers slot ⊑ (offer.getD slot .undefined).toScalar world.arith event.format) → next (after, events) →
     Move world id (thread, event :: events) next
@@ -126,6 +137,14 @@ inductive Move (world : World α) (id : ThreadId) : Course α → (Course α →
       ∃ event ∈ taken, event.cell = (places i).1 ∧ event.slot = (places i).2 ∧ event.value = claim i) →
     (∀ values, (∀ i, claim i ⊑ (values i).toScalar world.arith format) → next (resume values, events)) →
     Move world id (thread, taken ++ events) next
+  | pend {thread} {event : Event α} {events next span after} :
+    thread.action world.arith world.launch id = .pend span event.group after → event.kind = .pend →
+    event.clock = thread.clock.ints → event.Starts world span →
+    span.size = event.extent * (world.format event.region).bytes → next (after, events) →
+    Move world id (thread, event :: events) next
+  | land {thread} {event : Event α} {events next after} :
+    thread.action world.arith world.launch id = .land event.group after → event.kind = .land →
+    event.clock = thread.clock.ints → next (after, events) → Move world id (thread, event :: events) next
 
 def Follows (world : World α) (id : ThreadId) (thread : Thread α) (events : List (Event α)) : Prop :=
   Ends (Move world id) (thread, events)
@@ -147,8 +166,9 @@ def Action.Fits (launch : Launch) (thread : Thread α) : Action α → Prop
   | .internal a b => thread.pc < launch.code.length ∧ a.clock = thread.clock ∧ b.clock = thread.clock
   | .load _ _ after => thread.pc < launch.code.length ∧ ∀ value, (after value).clock = thread.clock
   | .receive after => thread.pc < launch.code.length ∧ ∀ offers, (after offers).clock = thread.clock
-  | .store _ _ after | .atomic _ _ after => thread.pc < launch.code.length ∧ after.clock = thread.clock
-  | .wait sync _ after => thread.pc < launch.code.length ∧ after.clock = thread.clock.after sync
+  | .store _ _ after | .atomic _ _ after | .pend _ _ after | .land _ after =>
+    thread.pc < launch.code.length ∧ after.clock = thread.clock
+  | .wait sync _ _ after => thread.pc < launch.code.length ∧ after.clock = thread.clock.after sync
 
 theorem Thread.action_fits {arith : Arithmetic α} {launch action}
     (h : thread.action arith launch id = action) : action.Fits launch thread := by
@@ -158,7 +178,8 @@ theorem Thread.action_fits {arith : Arithmetic α} {launch action}
   | none => trivial
   | some instruction =>
     have inside := (List.getElem?_eq_some_iff.1 h).1
-    cases instruction <;> simp only [Option.elim] <;> (repeat' split) <;> simp [Action.Fits, Thread.write, inside]
+    cases instruction <;> dsimp only <;> (try unfold Option.elim) <;> (repeat' (first | split | dsimp only)) <;>
+      simp [Action.Fits, Thread.write, inside]
 
 theorem Refines.refl {β : Type} (a : Option β) : a ⊑ a := fun _ h => h
 
@@ -190,7 +211,9 @@ theorem Follows.pending [world.arith.Exact] (follows : Follows world id thread e
     | store action is _ after | atomic action is _ after =>
       have := ih _ after; have := Thread.action_fits action; have := is.clock; grind [Action.Fits]
     | keep _ _ _ _ _ _ _ _ _ _ _ after => have := ih _ after; grind
-    | wait action _ _ _ _ after =>
+    | pend action _ _ _ _ after | land action _ _ after =>
+      have := ih _ after; have := Thread.action_fits action; grind [Action.Fits]
+    | wait action _ _ _ _ _ after =>
       have := ih _ after; have := Thread.action_fits action; grind [Action.Fits, Clock.after]
 
 end Kernlark

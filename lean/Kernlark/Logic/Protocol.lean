@@ -16,6 +16,9 @@ def Launch.separates (launch : Launch) (u : ThreadId) (a : Event α) (v : Thread
   a.time < b.time ∧ (u.block = v.block ∧ a.clock.phase < b.clock.phase ∨
     launch.sameWarp u v ∧ a.clock.epoch < b.clock.epoch ∧ a.clock.turn < b.clock.turn)
 
+def Launch.precedes (launch : Launch) (u : ThreadId) (a : Event α) (v : ThreadId) (b : Event α) : Prop :=
+  u = v ∧ a.before b ∨ launch.separates u a v b
+
 def Event.Hits (event : Event α) (kind : AccessKind) (id : ThreadId) (allocation : Allocation) (cell : Int) : Prop :=
   event.kind = .access kind ∧ event.region.seenBy id = allocation ∧ event.cell = cell
 
@@ -97,7 +100,8 @@ structure Sound : Prop where
       (kind = .readOnlyLoad → u = v ∧ other.time < write.time)
   converges : ∀ u a s v b t, script.Occurs u a → script.Occurs v b → a.kind = .wait s → b.kind = .wait t →
     (s = .block → t = .block → u.block = v.block → a.clock.phase = b.clock.phase → a.pc = b.pc) ∧
-    (script.launch.sameWarp u v → a.clock.turn = b.clock.turn → a.pc = b.pc ∧ s = t ∧ a.clock.phase = b.clock.phase)
+    (script.launch.sameWarp u v → a.clock.turn = b.clock.turn →
+      a.pc = b.pc ∧ s = t ∧ a.clock.phase = b.clock.phase ∧ a.region = b.region ∧ a.cell = b.cell)
   offered : ∀ id event (lane slot : Nat), script.Occurs id event → event.kind = .receive → event.cell = lane →
     event.slot = slot → script.Offers id lane slot event.format event.clock.turn event.value
   /-- A thread's own accesses to tiles may need a barrier too. -/
@@ -105,6 +109,12 @@ structure Sound : Prop where
     a.Hits own id (b.region.seenBy id) b.cell → (own.disturbs kind || kind.disturbs own) = true →
     own.inTurn (script.launch.tile a.pc) (script.launch.tile b.pc) = true ∨
       own ≠ .readOnlyLoad ∧ (a.clock.phase < b.clock.phase ∨ a.clock.epoch < b.clock.epoch)
+  /-- An access to the cells of an asynchronous copy comes before it, or after a wait for it. -/
+  timely : ∀ u copy v other kind, script.Occurs u copy → copy.kind = .pend → script.Occurs v other →
+    other.kind = .access kind → copy.region.seenBy u = other.region.seenBy v → copy.cell ≤ other.cell →
+    other.cell < copy.cell + copy.extent → script.launch.precedes v other u copy ∨
+      ∃ landing, script.Occurs u landing ∧ landing.kind = .land ∧ copy.group < landing.group ∧
+        script.launch.precedes u landing v other
   /-- An atomic has no value to claim, but its cell must be initialised. -/
   supplied : ∀ id load kind (cell : Nat), script.Occurs id load → load.kind = .access kind → kind ≠ .store →
     load.cell = cell →

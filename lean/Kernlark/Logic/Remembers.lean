@@ -44,11 +44,11 @@ theorem Remembers.add (remembers : script.Remembers memory done)
   · exact (misses own disturbs hits).elim
 
 theorem Remembers.observe (remembers : script.Remembers memory done) (quiet : event.kind.binding = false ∨
-    ∃ sync, event.kind = .wait sync) : script.Remembers memory (done.add id event) := by
+    ∀ kind, event.kind ≠ .access kind) : script.Remembers memory (done.add id event) := by
   refine remembers.add (fun own _ _ _ _ hits disturbs => ?_) fun _ _ _ => rfl
-  obtain quiet | ⟨_, waits⟩ := quiet
+  obtain quiet | other := quiet
   · cases quiet.symm.trans (hits.binding disturbs)
-  · cases waits.symm.trans hits.1
+  · cases other _ hits.1
 
 variable (sound : script.Sound) (progress : script.Progress courses done)
   (now : courses id = (thread, event :: events)) (running : script.Running courses id)

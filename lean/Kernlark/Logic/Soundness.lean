@@ -1,3 +1,4 @@
+import Kernlark.Logic.Copying
 import Kernlark.Logic.Remembers
 import Kernlark.Logic.Waiting
 
@@ -18,7 +19,9 @@ structure Invariant (state : State α) (courses : ThreadId → Course α) (done 
   accesses : ∀ access ∈ state.accesses, ∃ event, done access.id event ∧
     event.Is script.toWorld access.clock access.kind access.span
   arrivals : ∀ arrival ∈ state.arrivals, ∃ event, script.Occurs arrival.id event ∧ event.kind = .wait arrival.sync ∧
-    event.clock = arrival.clock.ints ∧ event.pc = arrival.pc
+    event.clock = arrival.clock.ints ∧ event.pc = arrival.pc ∧
+    ∀ span ∈ arrival.agreed, event.Starts script.toWorld span
+  copied : script.Copied state.copies state.landings done
 
 def Leaves (memory : Memory α) : Prop :=
   ∀ allocation cell value, script.Supplies (fun _ _ => True) allocation cell value →
@@ -46,10 +49,11 @@ theorem Invariant.updated (invariant : script.Invariant state courses done) (aft
 /-- The next access of a thread is in bounds and aligned, and races with no earlier one. -/
 theorem Invariant.record (sound : script.Sound) (invariant : script.Invariant state courses done)
     (now : courses id = (thread, event :: events)) (has : script.launch.has id) {kind span}
-    (is : event.Is script.toWorld thread.clock kind span) :
+    (is : event.Is script.toWorld thread.clock kind span)
+    (clear : ¬ ∃ copy ∈ state.copies, copy.races script.launch state.landings ⟨id, thread.clock, kind, span⟩) :
     script.record state ⟨id, thread.clock, kind, span⟩ =
       .ok { state with accesses := ⟨id, thread.clock, kind, span⟩ :: state.accesses } := by
-  rw [Machine.record, if_neg (Nat.not_lt.2 is.inside), if_neg (by simp [is.aligned]), if_neg]
+  rw [Machine.record, if_neg (Nat.not_lt.2 is.inside), if_neg (by simp [is.aligned]), if_neg clear, if_neg]
   intro ⟨⟨u, clock, earlierKind, earlierSpan⟩, member, ⟨allocation, low, high⟩, conflict⟩
   obtain ⟨other, made, was⟩ := invariant.accesses _ member
   dsimp only at allocation was low high made
@@ -130,6 +134,10 @@ theorem Invariant.step (sound : script.Sound) (invariant : script.Invariant stat
     unfold replaceAt; split
     · subst u; exact current
     · exact invariant.threads u
+  have recorded {event events kind span} (now : courses id = (course.1, event :: events))
+      (is : Event.Is script.toWorld event course.1.clock kind span) :=
+    invariant.record sound now running.1 is
+      (invariant.copied.clear sound progress now running is follows (is.clock ▸ reached))
   cases move with
   | exit exited => exact absurd running.2 (by simpa [now] using exited)
   | @skip thread event events _ load after =>
@@ -158,8 +166,9 @@ theorem Invariant.step (sound : script.Sound) (invariant : script.Invariant stat
       done.add id event, ?_, continues _ holds.decode, invariant.updated _,
       progress.perform now running reached (by simp [(Thread.action_fits action).2]),
       invariant.remembers.observe (.inl (by rw [is.kind]; split <;> rfl)),
-      unmoved ((Thread.action_fits action).2 _) ▸ invariant.waited.access is.kind, logged is, invariant.arrivals⟩
-    simp [Machine.step, current, action, invariant.record sound now running.1 is, bind, Except.bind,
+      unmoved ((Thread.action_fits action).2 _) ▸ invariant.waited.access is.kind, logged is, invariant.arrivals,
+      invariant.copied.other (by simp [is.kind])⟩
+    simp [Machine.step, current, action, recorded now is, bind, Except.bind,
       is.region, holds.initialized]
   | @store thread event events _ span value after action is less continues =>
     obtain ⟨cell, isCell, offset⟩ := is.cell
@@ -170,8 +179,9 @@ theorem Invariant.step (sound : script.Sound) (invariant : script.Invariant stat
       done.add id event, ?_, continues, invariant.updated _,
       progress.perform now running reached (by simp [(Thread.action_fits action).2]),
       invariant.remembers.add ?_ (write_keeps is.kind rfl isCell _ _),
-      unmoved (Thread.action_fits action).2 ▸ invariant.waited.access is.kind, logged is, invariant.arrivals⟩
-    · simp [Machine.step, current, action, invariant.record sound now running.1 is, bind, Except.bind,
+      unmoved (Thread.action_fits action).2 ▸ invariant.waited.access is.kind, logged is, invariant.arrivals,
+      invariant.copied.other (by simp [is.kind])⟩
+    · simp [Machine.step, current, action, recorded now is, bind, Except.bind,
         is.region, offset, is.size, memory, size]
     · rintro _ _ other _ _ ⟨_, rfl, same⟩ _ based
       obtain rfl : other = cell := by omega
@@ -193,8 +203,9 @@ theorem Invariant.step (sound : script.Sound) (invariant : script.Invariant stat
       done.add id event, ?_, continues, invariant.updated _,
       progress.perform now running reached (by simp [(Thread.action_fits action).2]),
       invariant.remembers.add ?_ (write_keeps is.kind rfl isCell _ _),
-      unmoved (Thread.action_fits action).2 ▸ invariant.waited.access is.kind, logged is, invariant.arrivals⟩
-    · simp [Machine.step, current, action, invariant.record sound now running.1 is, bind, Except.bind,
+      unmoved (Thread.action_fits action).2 ▸ invariant.waited.access is.kind, logged is, invariant.arrivals,
+      invariant.copied.other (by simp [is.kind])⟩
+    · simp [Machine.step, current, action, recorded now is, bind, Except.bind,
         is.region, offset, is.size, memory, size, holds.initialized]
     · rintro _ _ other _ _ ⟨_, rfl, same⟩ _ based
       obtain rfl : other = cell := by omega
@@ -216,26 +227,35 @@ theorem Invariant.step (sound : script.Sound) (invariant : script.Invariant stat
     rw [replaceAt_twice] at performed
     refine .inl ⟨_, done.add id store, continues, still, performed,
       invariant.remembers.add ?_ fun _ _ _ => rfl, unmoved rfl ▸ invariant.waited.access stores,
-      fun access member => (invariant.accesses access member).imp fun _ h => ⟨.inl h.1, h.2⟩, invariant.arrivals⟩
+      fun access member => (invariant.accesses access member).imp fun _ h => ⟨.inl h.1, h.2⟩, invariant.arrivals,
+      invariant.copied.other (by simp [stores])⟩
     rintro _ _ other _ _ ⟨_, rfl, same⟩ _ based
     obtain rfl : other = cell := by omega
     exact Encodes.weaken (region ▸ Encodes.weaken holds less)
       (stored_alone sound passed next stillRunning clock stores rfl isCell based)
-  | @wait thread event events _ sync offer after action kind clock pc less continues =>
+  | @wait thread event events _ sync offer agreed after action placed kind clock pc less continues =>
     obtain ⟨inside, later⟩ := Thread.action_fits action
     have occurs := progress.pending id event running.1 (by simp [now])
     rw [← clock] at reached
     let offers u turn := if u = id ∧ turn = after.clock.turn then offer else state.offers u turn
-    let arrivals := ⟨id, thread.clock, sync, thread.pc⟩ :: state.arrivals
+    let arrivals := ⟨id, thread.clock, sync, thread.pc, agreed⟩ :: state.arrivals
     refine .inr fun choice => ⟨State.update { state with arrivals, offers } id after,
       _, done.add id event, ?_, continues, invariant.updated _,
       progress.perform now running reached (by simp [later, Clock.after]),
-      invariant.remembers.observe (.inr ⟨_, kind⟩), ?_,
+      invariant.remembers.observe (.inr (by simp [kind])), ?_,
       fun access member => (invariant.accesses access member).imp fun _ h => ⟨.inl h.1, h.2⟩,
-      List.forall_mem_cons.2 ⟨⟨event, occurs, kind, clock, pc⟩, invariant.arrivals⟩⟩
+      List.forall_mem_cons.2 ⟨⟨event, occurs, kind, clock, pc, fun _ h => (placed _ h).1⟩, invariant.arrivals⟩,
+      invariant.copied.other (by simp [kind])⟩
     · simp only [Machine.step, current, action]
-      refine if_neg fun ⟨arrival, member, diverges⟩ => ?_
-      obtain ⟨other, occurred, waits, otherClock, otherPc⟩ := invariant.arrivals arrival member
+      rw [if_neg, if_neg, if_neg fun ⟨_, member, misaligned⟩ => misaligned (placed _ member).2]
+      · intro ⟨arrival, member, together, turn, s, first, t, second, differ⟩
+        obtain ⟨other, occurred, waits, otherClock, _, starts⟩ := invariant.arrivals arrival member
+        obtain ⟨_, _, _, region, cell⟩ := (sound.converges _ other _ id event _ occurred occurs waits kind).2 together
+          (by simpa [clock, otherClock, current] using congrArg (Nat.cast (R := Int)) turn)
+        have := starts s first; have := (placed t second).1
+        simp only [Event.Starts, region, cell] at *; grind
+      intro ⟨arrival, member, diverges⟩
+      obtain ⟨other, occurred, waits, otherClock, otherPc, _⟩ := invariant.arrivals arrival member
       have converges := sound.converges _ other _ id event _ occurred occurs waits kind
       rw [clock, otherClock, pc, otherPc] at converges; rw [current] at diverges
       obtain ⟨differ, ⟨together, turn⟩ | ⟨first, second, block, phase⟩⟩ := diverges
@@ -265,6 +285,22 @@ theorem Invariant.step (sound : script.Sound) (invariant : script.Invariant stat
     obtain ⟨n, _, _, offered⟩ := invariant.waited.offered _ offer sync made waits
     rw [show thread.clock.turn = n + 1 by simp only [clock, Clock.turn_ints] at turn; omega, ← format]
     exact less.trans (offered _)
+  | @pend thread event events _ span after action kind clock starts size continues =>
+    have same := (Thread.action_fits action).2
+    exact .inr fun choice => ⟨State.update { state with copies := _ :: state.copies } id after, _, done.add id event,
+      by simp only [Machine.step, current, action]; rfl, continues, invariant.updated _,
+      progress.perform now running (clock ▸ reached) (by simp [same]),
+      invariant.remembers.observe (.inr (by simp [kind])), unmoved same ▸ invariant.waited.other (by simp [kind]),
+      fun access member => (invariant.accesses access member).imp fun _ h => ⟨.inl h.1, h.2⟩, invariant.arrivals,
+      invariant.copied.pend kind starts size⟩
+  | @land thread event events _ after action kind clock continues =>
+    have same := (Thread.action_fits action).2
+    exact .inr fun choice => ⟨State.update { state with landings := _ :: state.landings } id after, _,
+      done.add id event, by simp only [Machine.step, current, action], continues, invariant.updated _,
+      progress.perform now running (clock ▸ reached) (by simp [same]),
+      invariant.remembers.observe (.inr (by simp [kind])), unmoved same ▸ invariant.waited.other (by simp [kind]),
+      fun access member => (invariant.accesses access member).imp fun _ h => ⟨.inl h.1, h.2⟩, invariant.arrivals,
+      invariant.copied.land clock⟩
 
 theorem Invariant.leaves (invariant : script.Invariant state courses done)
     (follows : ∀ u, script.launch.has u → Follows script.toWorld u (courses u).1 (courses u).2)
@@ -288,7 +324,7 @@ theorem Sound.finishes (sound : script.Sound) {memory : Memory α}
     _ (fun _ _ => False)
     ⟨fun _ => rfl, ⟨sound.sorted, fun _ _ => And.intro, fun _ _ h _ => .inr h.2, by simp, by simp, by simp⟩,
       initial ▸ remembers_initial, ⟨by simp, fun _ _ => rfl, by simp [Thread.start]⟩,
-      by simp [State.start], by simp [State.start]⟩
+      by simp [State.start], by simp [State.start], by simp [State.start], by simp⟩
   intro courses moves state done invariant
   simp only [members] at moves
   have follows (u) (has : script.launch.has u) : Follows script.toWorld u (courses u).1 (courses u).2 :=

@@ -22,11 +22,14 @@ structure Waited (clocks : ThreadId → Clock Nat) (offers : ThreadId → Nat �
 variable {script} {clocks : ThreadId → Clock Nat} {offers : ThreadId → Nat → List (Value α)} {done : Done α}
   {id : ThreadId} {event : Event α}
 
-theorem Waited.access (waited : script.Waited clocks offers done) {kind} (access : event.kind = .access kind) :
+theorem Waited.other (waited : script.Waited clocks offers done) (other : ∀ sync, event.kind ≠ .wait sync) :
     script.Waited clocks offers (done.add id event) where
   offered u e sync h waits := waited.offered u e sync (h.resolve_right (by grind)) waits
   fresh := waited.fresh
   history u turn less := (waited.history u turn less).imp fun _ => .imp fun _ h => ⟨.inl h.1, h.2⟩
+
+theorem Waited.access (waited : script.Waited clocks offers done) {kind} (access : event.kind = .access kind) :
+    script.Waited clocks offers (done.add id event) := waited.other (by simp [access])
 
 theorem Waited.wait (waited : script.Waited clocks offers done) {sync} {offer : List (Value α)}
     (kind : event.kind = .wait sync) (clock : event.clock = (clocks id).ints)

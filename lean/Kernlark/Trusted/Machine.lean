@@ -76,23 +76,47 @@ def Access.races (launch : Launch) (earlier later : Access) : Prop :=
     | .store, _ | _, .store | .atomic, _ | _, .atomic => ¬ earlier.ordered launch later
     | _, _ => False
 
+/-- An asynchronous copy's store. -/
+structure Copy extends Access where
+  group : Int
+
+/-- A thread waited for its copies in the groups below this number. -/
+structure Landing where
+  id : ThreadId
+  clock : Clock Nat
+  groups : Int
+
+/-- A copy counts as under way for all but those that come after a wait for it. -/
+def Copy.races (launch : Launch) (landings : List Landing) (copy : Copy) (later : Access) : Prop :=
+  copy.overlaps later ∧ ¬ ∃ landing ∈ landings, landing.id = copy.id ∧ copy.group < landing.groups ∧
+    (copy.id = later.id ∨ copy.id.block = later.id.block ∧ landing.clock.phase < later.clock.phase ∨
+      launch.sameWarp copy.id later.id ∧ landing.clock.epoch < later.clock.epoch)
+
 /-- A thread came to the wait at instruction `pc`. -/
 structure Arrival where
   id : ThreadId
   clock : Clock Nat
   sync : Sync
   pc : Nat
+  agreed : Option Span
 
 /-- Two threads wait for each other at different instructions. -/
 def Arrival.diverges (launch : Launch) (a b : Arrival) : Prop :=
   a.pc ≠ b.pc ∧ (launch.sameWarp a.id b.id ∧ a.clock.turn = b.clock.turn ∨
     a.sync = .block ∧ b.sync = .block ∧ a.id.block = b.id.block ∧ a.clock.phase = b.clock.phase)
 
+/-- Two lanes name different addresses where they must agree. -/
+def Arrival.disagrees (launch : Launch) (a b : Arrival) : Prop :=
+  launch.sameWarp a.id b.id ∧ a.clock.turn = b.clock.turn ∧
+    ∃ s ∈ a.agreed, ∃ t ∈ b.agreed, (s.region, s.offset) ≠ (t.region, t.offset)
+
 structure State (α : Type) where
   threads : ThreadId → Thread α
   memory : Memory α
   accesses : List Access
   arrivals : List Arrival
+  copies : List Copy
+  landings : List Landing
   /-- What each thread offered on coming to each turn. A lane that has exited offers nothing. -/
   offers : ThreadId → Nat → List (Value α)
 
@@ -131,6 +155,8 @@ def State.start (memory : Memory α) : State α where
     | _ => fun _ => .uninitialized
   accesses := []
   arrivals := []
+  copies := []
+  landings := []
   offers _ _ := []
 
 def State.update (state : State α) (id : ThreadId) (thread : Thread α) : State α :=
@@ -154,6 +180,7 @@ noncomputable def record (state : State α) (access : Access) : Except Fault (St
   if machine.launch.sizeOf machine.buffers span.region < span.offset + span.size then .error .outOfBounds
   else if span.offset % span.alignment ≠ 0 then .error .misaligned
   else if ∃ earlier ∈ state.accesses, earlier.races machine.launch access then .error .race
+  else if ∃ copy ∈ state.copies, copy.races machine.launch state.landings access then .error .race
   else .ok { state with accesses := access :: state.accesses }
 
 /-- Thread `id` takes one step. `choice` settles a branch on an undefined predicate. -/
@@ -178,14 +205,19 @@ noncomputable def step (state : State α) (id : ThreadId) (choice : Bool) : Exce
     let memory := state.memory.write (span.region.seenBy id) span.offset span.size (update (.ofBytes bytes))
     if .uninitialized ∈ bytes then .error .uninitializedRead
     else .ok ({ state with memory }.update id next)
-  | .wait sync offer next =>
-    let arrival : Arrival := ⟨id, thread.clock, sync, thread.pc⟩
+  | .wait sync offer agreed next =>
+    let arrival : Arrival := ⟨id, thread.clock, sync, thread.pc, agreed⟩
     let offers other turn := if other = id ∧ turn = next.clock.turn then offer else state.offers other turn
     if ∃ earlier ∈ state.arrivals, earlier.diverges machine.launch arrival then .error .barrierDivergence
+    else if ∃ earlier ∈ state.arrivals, earlier.disagrees machine.launch arrival then .error .barrierDivergence
+    else if ∃ span ∈ agreed, span.offset % span.alignment ≠ 0 then .error .misaligned
     else .ok ({ state with arrivals := arrival :: state.arrivals, offers }.update id next)
   | .receive next =>
     .ok <| state.update id <| next fun lane slot =>
       (state.offers (machine.launch.lane id lane) thread.clock.turn).getD slot .undefined
+  | .pend span group next =>
+    .ok ({ state with copies := ⟨⟨id, thread.clock, .store, span⟩, group⟩ :: state.copies }.update id next)
+  | .land groups next => .ok ({ state with landings := ⟨id, thread.clock, groups⟩ :: state.landings }.update id next)
 
 /-- Every schedule from this state ends, with no fault and no deadlock, in a memory that satisfies
 `post`. The predicate is inductive, so no schedule can go on for ever. -/

@@ -87,6 +87,12 @@ inductive Instruction
   The offers are in the format `source`, and `count` sees the thread's own lane. -/
   | contract (register : Nat) (op : Binary) (source : Format) (rounding : Rounding) (start : Operand)
     (count : Ix) (factors : List Pick)
+  /-- Waits as a shuffle does. All the lanes must name the same address, as `wmma` asks. -/
+  | agree (address : Address)
+  /-- These bytes, which the thread has just stored, are those of an asynchronous copy in `group`. -/
+  | pend (address : Address) (group : Operand)
+  /-- The thread's copies in groups below this number are complete. -/
+  | land (groups : Operand)
 
 inductive Argument
   | bits (n : Nat)
@@ -199,6 +205,7 @@ structure Span where
   size : Nat
   alignment : Nat
   tile : Nat
+  deriving DecidableEq
 
 def Address.resolve (address : Address) : Value α → Option Span
   | .pointer region offset =>
@@ -236,8 +243,14 @@ inductive Action (α : Type)
   | load (span : Span) (readOnly : Bool) (next : Value α → Thread α)
   | store (span : Span) (value : Value α) (next : Thread α)
   | atomic (span : Span) (update : Value α → Value α) (next : Thread α)
-  | wait (sync : Sync) (offers : List (Value α)) (next : Thread α)
+  | wait (sync : Sync) (offers : List (Value α)) (agreed : Option Span) (next : Thread α)
   | receive (next : Offers α → Thread α)
+  | pend (span : Span) (group : Int) (next : Thread α)
+  | land (groups : Int) (next : Thread α)
+
+def Value.toGroup : Value α → Option Int
+  | bits n => some (IntType.read ⟨64, true⟩ n)
+  | _ => none
 
 def Thread.write (thread : Thread α) (register : Nat) (value : Value α) : Thread α :=
   { thread with
@@ -264,7 +277,8 @@ def Thread.action (thread : Thread α) : Action α :=
     match (value p).toTruth with
     | some truth => if truth = sense then .internal jumped jumped else .internal advanced advanced
     | none => .internal jumped advanced
-  | some (.wait sync offers) => .wait sync (offers.map value) { advanced with clock := thread.clock.after sync }
+  | some (.wait sync offers) =>
+    .wait sync (offers.map value) none { advanced with clock := thread.clock.after sync }
   | some (.receive register lane) =>
     match value lane with
     | .bits n => .receive fun offers => thread.write register (offers (n % 32) 0)
@@ -273,5 +287,12 @@ def Thread.action (thread : Thread α) : Action α :=
   | some (.contract register op source rounding start count factors) =>
     .receive fun offers => thread.write register <|
       contraction arith launch id op source rounding (value start) count (factors.map (·.value launch id offers))
+  | some (.agree address) =>
+    (address.resolve (value address.base)).elim .wildAccess fun span =>
+      .wait .shuffle [] span { advanced with clock := thread.clock.after .shuffle }
+  | some (.pend address group) =>
+    (address.resolve (value address.base)).elim .wildAccess fun span =>
+      (value group).toGroup.elim .wildAccess (.pend span · advanced)
+  | some (.land groups) => (value groups).toGroup.elim .wildAccess (.land · advanced)
 
 end Kernlark

@@ -261,9 +261,22 @@ class Contract(Node, lean="Instruction.contract"):
     factors: tuple[Pick, ...]
 
 
-Instruction = Assign | Load | Store | Atomic | Branch | Wait | Receive | Take | Contract
+class Agree(Node, lean="Instruction.agree"):
+    address: Address
+
+
+class Pend(Node, lean="Instruction.pend"):
+    address: Address
+    group: Operand
+
+
+class Land(Node, lean="Instruction.land"):
+    groups: Operand
+
+
 # These read what the warp offered at its last wait.
 Reception = Receive | Take | Contract
+Instruction = Assign | Load | Store | Atomic | Branch | Wait | Reception | Agree | Pend | Land
 
 BARRIER = Wait(Sync.BLOCK, ())
 WARP_SIZE = 32

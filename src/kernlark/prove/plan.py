@@ -116,7 +116,29 @@ class ReceiveEffect(Node, lean="Effect.receive"):
     source: Source
 
 
-Effect = LoadEffect | StoreEffect | AtomicEffect | WaitEffect | ReceiveEffect
+class AgreeEffect(Node, lean="Effect.agree"):
+    region: Region
+    cell: Ix
+
+
+class Landed(Node, lean="Landed.mk"):
+    site: int
+    variables: tuple[Ix, ...]
+
+
+class PendEffect(Node, lean="Effect.pend"):
+    region: Region
+    cell: Ix
+    extent: int
+    group: Ix
+    landings: tuple[Landed, ...]
+
+
+class LandEffect(Node, lean="Effect.land"):
+    groups: Ix
+
+
+Effect = LoadEffect | StoreEffect | AtomicEffect | WaitEffect | ReceiveEffect | AgreeEffect | PendEffect | LandEffect
 
 
 class Mark(Node, lean="Mark.mk"):
@@ -146,7 +168,12 @@ class Reclock(Node, lean="Quiet.reclock"):
     clock: Clock
 
 
-Quiet = Run | Jump | Restate | Reclock
+class Bitwise(Node, lean="Quiet.bitwise"):
+    left: int
+    right: int
+
+
+Quiet = Run | Jump | Restate | Reclock | Bitwise
 
 
 class ArmStep(Node, lean="Arms.quiet"):

@@ -59,7 +59,8 @@ theorem Update.supplies {script : Script α} [script.arith.Exact] {outline : Out
   have facts (ext) : AllHold ([(cell : Int)] ++ ext) (update.reader buffers).access.facts := by
     simpa [reader, initialized] using inside
   have denotes : (update.reader buffers).Denotes [cell] ⟨⟨0, 0, 0⟩, ⟨0, 0, 0⟩⟩
-      (⟨0, ⟨0, 0, 0⟩, 0, .receive, default, cell, none, .f32, 0, fun _ => none⟩ : Event α) fun _ => True :=
+      ({ time := 0, clock := ⟨0, 0, 0⟩, pc := 0, kind := .receive, region := default, cell, value := none } : Event α)
+      fun _ => True :=
     ⟨rfl, fun _ => ⟨fun | 0, _ | 1, _ | 2, _ | 3, _ | 4, _ | 5, _ => rfl, rfl, rfl, rfl⟩, fun _ => by simp [reader]⟩
   exact ⟨_, equation [cell] rfl (facts []),
     Reader.duties_sound (index := .var 0) outlined hasSites denotes update.source rfl rfl facts (fun _ => initial)

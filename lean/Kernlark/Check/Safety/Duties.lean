@@ -88,7 +88,8 @@ def Cond.ifEqual (a b : Ix) (claim : Cond) : Cond := if a.surelyDiffers b then a
 def Instance.converges (a b : Instance) (samePc : Bool) (s t : Sync) : Cond :=
   Cond.both (if s = .block ∧ t = .block ∧ !samePc then .ifEqual a.clock.phase b.clock.phase .never else .always)
     (.ifEqual a.clock.turn b.clock.turn <|
-      .or (if samePc ∧ s = t then .eq a.clock.phase b.clock.phase else .never) (.not (a.sameWarp launch b)))
+      .or (if samePc ∧ s = t then .and (.eq a.clock.phase b.clock.phase) (.eq a.cell b.cell) else .never)
+        (.not (a.sameWarp launch b)))
 
 structure Writer where
   site : Site
@@ -107,8 +108,13 @@ def Site.updated (site : Site) : Option Region :=
   | _ => none
 
 def Effect.cell : Effect → Ix
-  | load _ cell _ _ | store _ cell _ | atomic _ cell _ _ | receive _ cell _ _ => cell
-  | wait .. => .num 0
+  | load _ cell _ _ | store _ cell _ | atomic _ cell _ _ | receive _ cell _ _ | agree _ cell | pend _ cell .. => cell
+  | wait .. | land _ => .num 0
+
+def Effect.waits : Effect → Option (Sync × Region)
+  | wait sync .. => some (sync, default)
+  | agree region _ => some (.shuffle, region)
+  | _ => none
 
 def Effect.access : Effect → Option (AccessKind × Region)
   | load region _ readOnly _ => some (if readOnly then .readOnlyLoad else .load, region)
@@ -129,11 +135,11 @@ def Site.pairDuties (a b : Site) : List Duty :=
         if kind = .readOnlyLoad then .and (x.sameThread y) (.lt y.time x.time) else x.orderedIn launch region.space y
     else []
   | _, _ =>
-    match a.mark.effect, b.mark.effect with
-    | .wait s .., .wait t .. =>
+    match a.mark.effect.waits, b.mark.effect.waits with
+    | some (s, region), some (t, other) =>
       if a.mark.pc ≤ b.mark.pc then
         Duty.claim .divergence about (x.sameBlock y :: (x.facts ++ y.facts))
-          (x.converges launch y (a.mark.pc == b.mark.pc) s t)
+          (x.converges launch y (a.mark.pc == b.mark.pc && region == other) s t)
       else []
     | _, _ => []
 

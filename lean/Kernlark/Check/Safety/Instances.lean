@@ -91,6 +91,12 @@ theorem Instance.ordered_sound {launch : Launch} (holds : (x.ordered launch y).e
   simp only [ordered, Cond.eval_or, Bool.or_eq_true, sameThread_iff first second] at holds
   exact holds.imp_right (.imp (separated_sound first second) (separated_sound second first))
 
+theorem Instance.precedes_sound {launch : Launch} (holds : (x.precedes launch y).eval env = true) :
+    launch.precedes u e v f := by
+  simp only [precedes, Cond.eval_or, Cond.eval_and, Bool.or_eq_true, Bool.and_eq_true, sameThread_iff first second,
+    before_iff first second] at holds
+  exact holds.imp_right (separated_sound first second)
+
 theorem Instance.surelyBefore_sound {launch : Launch} (block : u.block = v.block) (holds : x.surelyBefore y = true) :
     launch.separates u e v f := by
   unfold surelyBefore at holds; split at holds
@@ -113,12 +119,13 @@ theorem Instance.orderedIn_sound {launch : Launch} {region : Region} (same : reg
 theorem Instance.converges_sound {launch : Launch} {samePc s t}
     (holds : (x.converges launch y samePc s t).eval env = true) :
     (s = .block → t = .block → e.clock.phase = f.clock.phase → samePc) ∧
-    (launch.sameWarp u v → e.clock.turn = f.clock.turn → samePc ∧ s = t ∧ e.clock.phase = f.clock.phase) := by
+    (launch.sameWarp u v → e.clock.turn = f.clock.turn →
+      samePc ∧ s = t ∧ e.clock.phase = f.clock.phase ∧ e.cell = f.cell) := by
   have ifEqual {a b claim} (holds : (Cond.ifEqual a b claim).eval env = true) (same : a.eval env = b.eval env) :
       claim.eval env = true := by
     simpa [Cond.ifEqual, Ix.surelyDiffers_of_eq same, same] using holds
   simp only [converges, Cond.eval_both, Bool.and_eq_true] at holds
-  simp only [← first.clock, ← second.clock, Clock.map]
+  simp only [← first.clock, ← second.clock, ← first.cell, ← second.cell, Clock.map]
   refine ⟨fun _ _ same => Classical.byContradiction fun _ => ?_, fun together same => ?_⟩
   · rw [if_pos (by simp_all)] at holds; cases ifEqual holds.1 same
   · have claim := ifEqual holds.2 same

@@ -1,4 +1,4 @@
-import Kernlark.Check.Safety.Duties
+import Kernlark.Check.Safety.Copies
 
 /-!
 # Stage 2: what a load owes
@@ -26,10 +26,6 @@ def Reader.undisturbed (reader : Reader) (writers : List Writer) (facts : List C
     Duty.claim .overwritten [reader.about, writer.site.mark.pc]
       (other.sameCell reader.region.space reader.access :: reader.sees other :: also other :: (other.facts ++ facts))
       .never
-
-def Cond.all : List Cond → Cond
-  | [] => always
-  | c :: rest => and c (all rest)
 
 /-- `writers` are the stores to the reader's region. Conditions and indices of the source see only
 the reader's variables. -/
@@ -181,11 +177,12 @@ def Site.loadDuties (contents : Nat → Content) (sites : List Site) (writes : W
 
 def Site.isLoad (site : Site) : Bool :=
   match site.mark.effect with
-  | .load .. | .receive .. => true
+  | .load .. | .receive .. | .pend .. | .land _ => true
   | _ => false
 
 def safetyDuties (contents : Nat → Content) (outline : Outline) (sites : List Site) : List Duty :=
-  (((sites.filter (!·.isLoad)).flatMap fun a => sites.flatMap (a.pairDuties launch)) ++ tileDuties launch sites) ++
+  (((sites.filter (!·.isLoad)).flatMap fun a => sites.flatMap (a.pairDuties launch)) ++
+    (tileDuties launch sites ++ sites.flatMap (Site.copyDuties launch sites))) ++
     sites.flatMap (Site.loadDuties launch contents sites (.of outline sites))
 
 end Kernlark

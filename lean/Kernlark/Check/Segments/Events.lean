@@ -18,6 +18,9 @@ def Mark.event (mark : Mark) (env : List Int) (time : Int) : Event α :=
       format, offers := fun slot => if slot < slots then arrays array (env ++ slotIndex slots (slot : Int)) else none }
   | .receive format lane slot source =>
     { event .receive default lane ((source.term lane).eval arith arrays env) with format, slot := slot.eval env }
+  | .agree region cell => event (.wait .shuffle) region cell none
+  | .pend region cell extent group _ => { event .pend region cell none with extent, group := group.eval env }
+  | .land groups => { event .land default (.num 0) none with group := groups.eval env }
 
 def Outline.events (env : List Int) (time : Int) : Outline → List (Event α)
   | empty => []
@@ -82,7 +85,7 @@ theorem Outline.events_sorted (outline : Outline) (env time) :
 
 theorem Mark.isLoad_binding {mark : Mark} (loads : mark.isLoad = true) (env time) :
     (mark.event arith arrays env time).kind.binding = false := by
-  obtain ⟨_, _, _ | _ | _ | _ | _⟩ := mark <;> simp [isLoad] at loads
+  obtain ⟨_, _, effect⟩ := mark; cases effect <;> simp [isLoad] at loads
   simp only [event]; split <;> rfl
 
 theorem Arms.events_binding (arms : Arms) (env time) :

@@ -1,6 +1,6 @@
 import Kernlark.Check.Duty
+import Kernlark.Check.Segments.Bitwise
 import Kernlark.Check.Segments.Exchange
-import Kernlark.Check.Segments.Operation
 import Kernlark.Trusted.Machine
 
 /-!
@@ -116,6 +116,14 @@ def runJump (taken : Bool) (thread : SymThread) : Progress :=
       Duty.claim .branch [thread.pc] scope.facts ((thread.value setting p).is (sense == taken)))
   | _ => thread.stuck
 
+def runBitwise (left right : Nat) (thread : SymThread) : Progress :=
+  match setting.launch.code.entry thread.pc with
+  | some (.assign register (.integer op type resultBits a b)) =>
+    let (value, needs) := op.bitwise type.bits left right (thread.value setting a) (thread.value setting b)
+    (thread.write register value,
+      Duty.unless .plan [thread.pc] (type.bits == resultBits) ++ Duty.claim .range [thread.pc] scope.facts needs)
+  | _ => thread.stuck
+
 /-- The address is that of a whole `cell` of `region`, inside it and aligned. -/
 def Address.duties (address : Address) (thread : SymThread) (region : Region) (cell : Ix) : List Duty :=
   let about := [thread.pc]
@@ -139,6 +147,9 @@ def offerDuties (pc array : Nat) : List Term → List Duty
   | terms =>
     let ⟨variables, facts⟩ := scope.enter (.num terms.length)
     [.equation [pc] ⟨variables, facts, .read array (Ix.vars 0 variables), .bySlot scope.variables 0 terms⟩]
+
+def Sym.isGroup (group : Ix) (a : Sym) : Cond :=
+  ((a.toIx ⟨64, true⟩).map fun x => .and (.eq x group) (a.fits ⟨64, true⟩ x)).getD .never
 
 def runEffect (thread : SymThread) (effect : Effect) : Progress :=
   match effect, setting.launch.code.entry thread.pc with
@@ -167,6 +178,18 @@ def runEffect (thread : SymThread) (effect : Effect) : Progress :=
   | .receive format lane slot source, some (.take register pick) =>
     (thread.write register (.scalar format (source.term lane)),
       Duty.claim .closedForm [thread.pc] scope.facts (pick.is setting.launch (.num 0) lane slot))
+  | .agree region cell, some (.agree address) =>
+    ({ thread with pc := thread.pc + 1, clock := thread.clock.tick .shuffle },
+      address.duties setting scope thread region cell)
+  | .pend region cell extent group _, some (.pend address own) =>
+    let bytes := (setting.format region).bytes
+    ({ thread with pc := thread.pc + 1 },
+      Duty.unless .plan [thread.pc] (address.size == extent * bytes) ++
+        Duty.claim .closedForm [thread.pc] scope.facts ((thread.value setting own).isGroup group) ++
+        { address with size := bytes, alignment := bytes }.duties setting scope thread region cell)
+  | .land groups, some (.land own) =>
+    ({ thread with pc := thread.pc + 1 },
+      Duty.claim .closedForm [thread.pc] scope.facts ((thread.value setting own).isGroup groups))
   | _, _ => thread.stuck
 
 def Contraction.execute (thread : SymThread) (c : Contraction) : Progress :=
@@ -187,6 +210,7 @@ def Contraction.execute (thread : SymThread) (c : Contraction) : Progress :=
 def Quiet.execute (thread : SymThread) : Quiet → Progress
   | run count => runAssignments setting scope count (setting.launch.code.after thread.pc) thread
   | jump taken => runJump setting scope taken thread
+  | bitwise left right => runBitwise setting scope left right thread
   | restate register form =>
     ({ thread with registers := (register, form.toSym) :: thread.registers },
       form.duties scope thread.pc (thread.registers.get register))

@@ -59,6 +59,11 @@ def Source.term (cell : Ix) : Source → Term
   | ite condition yes no => .ite condition (yes.term cell) (no.term cell)
   | absent => .undefined
 
+/-- A wait for copies: its number among the sites that land them, and the values of its variables. -/
+structure Landed where
+  site : Nat
+  variables : List Ix
+
 inductive Effect
   | load (region : Region) (cell : Ix) (readOnly : Bool) (source : Source)
   | store (region : Region) (cell : Ix) (array : Nat)
@@ -68,6 +73,10 @@ inductive Effect
   | wait (sync : Sync) (array : Nat) (format : Format) (slots : Nat)
   /-- The source names a wait by its array, as it would a store. -/
   | receive (format : Format) (lane slot : Ix) (source : Source)
+  | agree (region : Region) (cell : Ix)
+  /-- A copy of `extent` cells. An access that comes after it also comes after one of the `landings`. -/
+  | pend (region : Region) (cell : Ix) (extent : Nat) (group : Ix) (landings : List Landed)
+  | land (groups : Ix)
 
 def slotIndex {β : Type} (slots : Nat) (slot : β) : List β := if slots = 1 then [] else [slot]
 
@@ -85,6 +94,8 @@ inductive Quiet
   | jump (taken : Bool)
   | restate (register : Nat) (form : Form)
   | reclock (clock : Clock Ix)
+  /-- An `and`, `or` or `xor` of two indices, whose bits lie within these masks. -/
+  | bitwise (left right : Nat)
 
 /-- The paths through some branches on data. Each ends by storing the same cell, or by leaving it. -/
 inductive Arms

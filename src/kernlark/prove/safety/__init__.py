@@ -19,6 +19,7 @@ from kernlark.prove.plan import (
     LaunchPlan,
     LoadEffect,
     Mark,
+    PendEffect,
     ReceiveEffect,
     Source,
     StepPlan,
@@ -26,6 +27,7 @@ from kernlark.prove.plan import (
     Update,
     WaitEffect,
 )
+from kernlark.prove.safety.landings import find_landings
 from kernlark.prove.safety.offers import find_offer
 from kernlark.prove.safety.sites import Site, map_sites, sites_of
 from kernlark.prove.safety.sources import Reader, find_source
@@ -89,6 +91,8 @@ def complete_plan(launch: Launch, plan: LaunchPlan, buffers: Buffers, deadline: 
         if isinstance(load, ReceiveEffect):
             offer = find_offer(launch, waits[-1], scope.facts, load) if waits else load.source
             return replace(mark, effect=replace(load, source=offer))
+        if isinstance(load, PendEffect):
+            return replace(mark, effect=replace(load, landings=find_landings(scope, load.group, sites)))
         if isinstance(load, WaitEffect):
             waits.append(site)
         if not isinstance(load, LoadEffect | AtomicEffect):

@@ -31,7 +31,7 @@ _FORMAT_BY_SIZE = {2: Format.F16, 4: Format.F32, 8: Format.F64}
 
 
 def run_load(path: Path, load: ptx.Load) -> None:
-    region, cell = _locate(path, load.address, None)
+    region, cell = locate(path, load.address, None)
     # Stage 2 fills in the source.
     path.mark(LoadEffect(region, cell, load.read_only, Initial(0)))
     path.registers[load.register] = Data(path.kernel.formats[region], 1, _limit(path, region))
@@ -55,7 +55,7 @@ def run_store(path: Path, store: ptx.Store) -> None:
     value = operand_value(path, store.value)
     holds_index = any(isinstance(leaf, Int) for leaf in leaves(value))
     guess = format_of(value) or (INTEGER_FORMATS.get(8 * store.address.size) if holds_index else None)
-    region, cell = _locate(path, store.address, guess)
+    region, cell = locate(path, store.address, guess)
     _require_term(path, value, path.kernel.formats[region])
     path.mark(StoreEffect(region, cell, path.new_array()))
 
@@ -65,7 +65,7 @@ def run_atomic(path: Path, atomic: ptx.Atomic) -> None:
         atomic.rounding.format,
         next(i for i in path.kernel.launch.code if isinstance(i, ptx.Atomic)),
     )
-    region, cell = _locate(path, atomic.address, format)
+    region, cell = locate(path, atomic.address, format)
     if path.kernel.formats[region] is not format:
         what = f"an atomic on {format.value} in an array of {path.kernel.formats[region].value}"
         raise path.kernel.unsupported(what, path.pc)
@@ -97,7 +97,7 @@ def _possible(path: Path, value: Value) -> list[Value]:
     ]
 
 
-def _locate(path: Path, address: ptx.Address, stored: Format | None) -> tuple[ptx.Region, Ix]:
+def locate(path: Path, address: ptx.Address, stored: Format | None) -> tuple[ptx.Region, Ix]:
     kernel, base = path.kernel, operand_value(path, address.base)
     pointer = integers.as_pointer(path, base)
     if pointer is None or pointer.region.space is not address.space:

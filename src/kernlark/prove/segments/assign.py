@@ -7,6 +7,7 @@ from kernlark.lang.term import Comparison
 from kernlark.prove.index import Affine, simplify_cond
 from kernlark.prove.plan import BLOCK_VARIABLES
 from kernlark.prove.segments import integers
+from kernlark.prove.segments.bitwise import follow_bitwise
 from kernlark.prove.segments.formats import INTEGER_FORMATS
 from kernlark.prove.segments.path import Path
 from kernlark.prove.segments.points import closed
@@ -60,6 +61,10 @@ def operand_value(path: Path, operand: Operand) -> Value:
 
 def run_assignment(path: Path, instruction: ptx.Assign) -> None:
     operation = instruction.operation
+    if isinstance(operation, ptx.Integer):
+        a, b = operand_value(path, operation.a), operand_value(path, operation.b)
+        if follow_bitwise(path, instruction.register, operation, a, b):
+            return
     value = _evaluate(path, operation)
     path.assigned(instruction.register, value)
     if isinstance(operation, ptx.Integer) and isinstance(value, Int) and operation.op not in _LINEAR:

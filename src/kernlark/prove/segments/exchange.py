@@ -10,6 +10,7 @@ from kernlark.prove.plan import (
     BLOCK_VARIABLES,
     THREAD_VARIABLES,
     Absent,
+    AgreeEffect,
     Contracting,
     Contraction,
     Factor,
@@ -17,6 +18,7 @@ from kernlark.prove.plan import (
     WaitEffect,
 )
 from kernlark.prove.segments import integers
+from kernlark.prove.segments.access import locate
 from kernlark.prove.segments.assign import operand_value
 from kernlark.prove.segments.formats import INTEGER_FORMATS
 from kernlark.prove.segments.path import Path
@@ -33,8 +35,17 @@ def run_wait(path: Path, wait: ptx.Wait) -> None:
             )
     path.offered = _offered_format(path, wait)
     path.mark(WaitEffect(wait.sync, path.new_array() if wait.offers else 0, path.offered, len(wait.offers)))
+    _tick(path, wait.sync)
+
+
+def run_agree(path: Path, agree: ptx.Agree) -> None:
+    path.mark(AgreeEffect(*locate(path, agree.address, None)))
+    _tick(path, ptx.Sync.SHUFFLE)
+
+
+def _tick(path: Path, sync: ptx.Sync) -> None:
     phase, epoch, turn = path.clock
-    path.clock = (phase + int(wait.sync is ptx.Sync.BLOCK), epoch + int(wait.sync is ptx.Sync.WARP), turn + 1)
+    path.clock = (phase + int(sync is ptx.Sync.BLOCK), epoch + int(sync is ptx.Sync.WARP), turn + 1)
 
 
 def _offered_format(path: Path, wait: ptx.Wait) -> Format:

@@ -6,7 +6,8 @@ from kernlark.prove.index import simplify_cond
 from kernlark.prove.plan import Fork
 from kernlark.prove.segments.access import run_atomic, run_load, run_store
 from kernlark.prove.segments.assign import operand_value, run_assignment
-from kernlark.prove.segments.exchange import run_contract, run_receive, run_take, run_wait
+from kernlark.prove.segments.exchange import run_agree, run_contract, run_receive, run_take, run_wait
+from kernlark.prove.segments.copies import run_land, run_pend
 from kernlark.prove.segments.joins import live_at, merge, name_large_values, rejoin
 from kernlark.prove.segments.lookups import follow_lookup, number_to_look_up
 from kernlark.prove.segments.loops import follow_loop
@@ -68,6 +69,12 @@ def _step(path: Path, depth: int) -> None:
             run_take(path, instruction)
         case ptx.Contract():
             run_contract(path, instruction)
+        case ptx.Agree():
+            run_agree(path, instruction)
+        case ptx.Pend():
+            run_pend(path, instruction)
+        case ptx.Land():
+            run_land(path, instruction)
         case ptx.Branch():
             _branch(path, instruction, depth)
 

@@ -69,7 +69,7 @@ theorem Arms.execute_sound (target : Target) (arms : Arms) (time last) {skipped 
     next address a fetched =>
     simp only [met_append, met_claim, met_unless, List.entry_eq, beq_iff_eq, outline, Outline.events, List.nil_append]
     intro ⟨⟨⟨tile, clock⟩, points⟩, late⟩ claimed
-    obtain ⟨span, resolves, is⟩ := Address.duties_sound has located describes points
+    obtain ⟨span, resolves, _, _, is⟩ := Address.duties_sound has located describes points
     have clock := (describes.clock.trans (Cond.sameClock_sound (clock env has.facts))).symm
     refine .passing (more := skipped) loads (.passing ?_ fun rest after => ?_)
     · cases target.old <;> simp [Outline.events, Mark.event, EventKind.binding]

@@ -1,4 +1,5 @@
 import Kernlark.Check.Segments.Events
+import Kernlark.Check.Segments.Sound.Bitwise
 import Kernlark.Check.Segments.Sound.Forms
 
 /-! # Following single instructions -/
@@ -76,6 +77,15 @@ theorem Sym.Describes.is {a : Sym} {value : Value α} {truth} (describes : a.Des
     · cases holds
     · rw [describes.toTest _ (Test.eval_toCond h)]; cases truth <;> simpa using holds
 
+theorem Sym.Describes.isGroup {a : Sym} {value : Value α} {group} (describes : a.Describes arith arrays env value)
+    (holds : (a.isGroup group).eval env = true) : value.toGroup = some (group.eval env) := by
+  unfold Sym.isGroup at holds
+  cases h : a.toIx ⟨64, true⟩ <;> rw [h] at holds
+  · cases holds
+  obtain ⟨same, fits⟩ := Bool.and_eq_true_iff.1 holds
+  obtain ⟨n, rfl, read⟩ := describes.exactly h fits
+  exact congrArg some (read.trans ((Cond.eval_eq ..).1 same))
+
 theorem Scope.Has.enter (has : scope.Has env) {count : Ix} {i : Nat} (less : i < count.eval env) :
     (scope.enter count).Has (env ++ [(i : Int)]) :=
   ⟨by simp [Scope.enter, has.length],
@@ -131,7 +141,7 @@ theorem runAssignments_sound [arith.Exact] {count code}
       have rest := ih (by rw [SymThread.write, ← List.tail_drop, ← suffix]; rfl) (describes.write register result) met.2
       exact .internal (by simp [Thread.action, Setting.world, fetched]) rest rest
     | [] | .load .. :: _ | .store .. :: _ | .atomic .. :: _ | .branch .. :: _ | .wait .. :: _
-    | .receive .. :: _ | .take .. :: _ | .contract .. :: _ =>
+    | .receive .. :: _ | .take .. :: _ | .contract .. :: _ | .agree .. :: _ | .pend .. :: _ | .land .. :: _ =>
       simp [runAssignments] at met
 
 variable (describes : symbolic.Describes arith arrays env thread)
@@ -152,6 +162,8 @@ theorem runJump_sound {taken} : Met arith arrays (runJump setting scope taken sy
 theorem Address.duties_sound {address : Address} {region cell}
     (met : Met arith arrays (address.duties setting scope symbolic region cell)) :
     ∃ span, address.resolve (address.base.eval setting.launch id thread.registers) = some span ∧
+      (span.region = region ∧ span.offset = cell.eval env * (setting.format region).bytes) ∧
+      span.offset % span.alignment = 0 ∧
       ∀ (event : Event α) kind, event.kind = .access kind → event.clock = thread.clock.ints → event.region = region →
         event.cell = cell.eval env → address.tile = setting.launch.tile event.pc →
         event.Is (setting.world arith) thread.clock kind span := by
@@ -168,16 +180,18 @@ theorem Address.duties_sound {address : Address} {region cell}
     have moved := same.add (SameBits.refl (a := address.displacement))
     simp only [Ix.eval_mod, Ix.eval_add, Ix.eval_mul, Ix.eval_num, whole] at points
     exact_mod_cast Eq.trans moved points
-  refine ⟨⟨own, k * address.size, address.size, address.alignment, address.tile⟩,
-    by rw [pointer, resolve, if_pos space, position], fun event kind isKind clock region cell tile => ?_⟩
-  refine ⟨isKind, clock, region.symm, region ▸ size, ⟨k, cell.trans whole, rfl⟩, ?_, ?_, tile⟩
-  · rw [← Nat.succ_mul]
-    exact Nat.mul_le_of_le_div _ _ _ (Int.ofNat_lt.1 (whole ▸ bounds.2))
-  · have aligned := aligned env has.facts
+  have aligned : k * address.size % address.alignment = 0 := by
+    have aligned := aligned env has.facts
     split at aligned
     next natural => simp [natural]
     simp only [Cond.eval_eq, Ix.eval_mod, Ix.eval_mul, Ix.eval_num, whole] at aligned
     exact_mod_cast aligned
+  refine ⟨⟨own, k * address.size, address.size, address.alignment, address.tile⟩,
+    by rw [pointer, resolve, if_pos space, position], ⟨rfl, by simp [whole, size]⟩, aligned,
+    fun event kind isKind clock region cell tile => ?_⟩
+  refine ⟨isKind, clock, region.symm, region ▸ size, ⟨k, cell.trans whole, rfl⟩, ?_, aligned, tile⟩
+  rw [← Nat.succ_mul]
+  exact Nat.mul_le_of_le_div _ _ _ (Int.ofNat_lt.1 (whole ▸ bounds.2))
 
 theorem runEffect_sound [arith.Exact] (mark : Mark) (time) (pc : mark.pc = symbolic.pc)
     (clock : mark.clock.map (Ix.eval env) = thread.clock.ints) :
@@ -192,7 +206,7 @@ theorem runEffect_sound [arith.Exact] (mark : Mark) (time) (pc : mark.pc = symbo
   next register address readOnly fetched =>
     simp only [met_append, met_unless, beq_iff_eq]
     rintro ⟨rfl, met⟩ rest after
-    obtain ⟨span, resolves, is⟩ := Address.duties_sound has located describes met
+    obtain ⟨span, resolves, _, _, is⟩ := Address.duties_sound has located describes met
     exact .of_move <| .load (after := thread.write register) (readOnly := readOnly)
       (by simp [Thread.action, Setting.world, describes.pc, fetched, resolves])
       (is _ _ rfl clock rfl rfl (tile fetched))
@@ -200,7 +214,7 @@ theorem runEffect_sound [arith.Exact] (mark : Mark) (time) (pc : mark.pc = symbo
   next address a fetched =>
     simp only [met_equation]
     intro ⟨equation, met⟩ rest after
-    obtain ⟨span, resolves, is⟩ := Address.duties_sound has located describes met
+    obtain ⟨span, resolves, _, _, is⟩ := Address.duties_sound has located describes met
     have named := equation env has.length has.facts
     simp only [Term.eval, ← has.length, Ix.eval_vars_self] at named
     exact .of_move <| .store (after := { thread with pc := symbolic.pc + 1 })
@@ -211,7 +225,7 @@ theorem runEffect_sound [arith.Exact] (mark : Mark) (time) (pc : mark.pc = symbo
   next op rounding address a fetched =>
     simp only [met_equation, met_append, met_unless, Bool.and_eq_true, beq_iff_eq]
     intro ⟨equation, ⟨sameOp, format⟩, met⟩ rest after
-    obtain ⟨span, resolves, is⟩ := Address.duties_sound has located describes met
+    obtain ⟨span, resolves, _, _, is⟩ := Address.duties_sound has located describes met
     have named := equation env has.length has.facts
     simp only [Term.eval, ← has.length, Ix.eval_vars_self] at named
     refine .of_move <| .atomic (after := { thread with pc := symbolic.pc + 1 })
@@ -227,8 +241,8 @@ theorem runEffect_sound [arith.Exact] (mark : Mark) (time) (pc : mark.pc = symbo
     simp only [met_append, met_unless, Bool.and_eq_true, beq_iff_eq]
     rintro ⟨⟨rfl, rfl⟩, met⟩ rest after
     refine .of_move <| .wait (after := { thread with pc := symbolic.pc + 1, clock := thread.clock.after sync })
-      (offer := offers.map (Operand.eval setting.launch id thread.registers))
-      (by simp [Thread.action, Setting.world, describes.pc, fetched]) rfl clock describes.pc.symm (fun slot => ?_)
+      (offer := offers.map (Operand.eval setting.launch id thread.registers)) (agreed := none)
+      (by simp [Thread.action, Setting.world, describes.pc, fetched]) (by simp) rfl clock describes.pc.symm (fun slot => ?_)
       (after _ ⟨rfl, Clock.tick_sound describes.clock _, describes.registers⟩)
     simp only [Mark.event]; split
     next inside =>
@@ -250,6 +264,31 @@ theorem runEffect_sound [arith.Exact] (mark : Mark) (time) (pc : mark.pc = symbo
     exact .receive (register := register) (pick.place setting.launch id 0)
       (by simp only [Thread.action, Setting.world, describes.pc, fetched]; rfl) rfl clock
       (Pick.is_sound located rfl ((met_claim ..).1 met env has.facts)) fun _ claimed => describes.write register claimed
+  next address fetched =>
+    intro met rest after
+    obtain ⟨span, resolves, starts, aligned, _⟩ := Address.duties_sound has located describes met
+    exact .of_move <| .wait (after := { thread with pc := symbolic.pc + 1, clock := thread.clock.after .shuffle })
+      (offer := []) (agreed := span) (by simp [Thread.action, Setting.world, describes.pc, fetched, resolves])
+      (by rintro _ ⟨⟩; exact ⟨starts, aligned⟩) rfl clock describes.pc.symm (fun _ => none_refines _)
+      (after _ ⟨rfl, Clock.tick_sound describes.clock _, describes.registers⟩)
+  next address own fetched =>
+    simp only [met_append, met_unless, met_claim, beq_iff_eq]
+    intro ⟨⟨size, group⟩, met⟩ rest after
+    obtain ⟨span, resolves, starts, _⟩ := Address.duties_sound has located describes met
+    have group := (Operand.symbolic_sound located describes.registers own).isGroup (group env has.facts)
+    have whole : address.resolve (address.base.eval setting.launch id thread.registers) =
+        some { span with size := address.size, alignment := address.alignment } := by
+      revert resolves; simp only [Address.resolve]; split <;> simp; rintro same rfl; simp [same]
+    exact .of_move <| .pend (after := { thread with pc := symbolic.pc + 1 })
+      (span := { span with size := address.size, alignment := address.alignment })
+      (by simp [Thread.action, Setting.world, describes.pc, fetched, whole, group, Mark.event]) rfl clock starts size
+      (after _ ⟨rfl, describes.clock, describes.registers⟩)
+  next own fetched =>
+    intro met rest after
+    have group := (Operand.symbolic_sound located describes.registers own).isGroup ((met_claim ..).1 met env has.facts)
+    exact .of_move <| .land (after := { thread with pc := symbolic.pc + 1 })
+      (by simp [Thread.action, Setting.world, describes.pc, fetched, group, Mark.event]) rfl clock
+      (after _ ⟨rfl, describes.clock, describes.registers⟩)
   simp
 
 theorem Mark.execute_sound [arith.Exact] (mark : Mark) (time)
@@ -266,6 +305,15 @@ theorem Quiet.execute_sound [arith.Exact] (step : Quiet)
   cases step with
   | run => exact runAssignments_sound has located (List.after_eq ..) describes met
   | jump => exact runJump_sound has located describes met
+  | bitwise left right =>
+    revert met; simp only [execute, runBitwise, List.entry_eq]; split
+    case h_2 => simp
+    next register op type _ a b fetched =>
+    simp only [met_append, met_unless, met_claim, beq_iff_eq]
+    rintro ⟨rfl, needs⟩
+    have operand := Operand.symbolic_sound (launch := setting.launch) located describes.registers
+    have after := describes.write register (IntOp.bitwise_sound (operand a) (operand b) (needs env has.facts))
+    exact .internal (by simp [Thread.action, Setting.world, describes.pc, fetched, Operation.eval]) (.now after) (.now after)
   | restate register form =>
     refine .now ⟨describes.pc, describes.clock, fun r => ?_⟩
     simp only [execute, Registers.get_cons]; split
