@@ -278,6 +278,18 @@ class Land(Node, lean="Instruction.land"):
 Reception = Receive | Take | Contract
 Instruction = Assign | Load | Store | Atomic | Branch | Wait | Reception | Agree | Pend | Land
 
+
+def operands_of(instruction: Instruction) -> list[Operand]:
+    if isinstance(instruction, Wait):
+        return list(instruction.offers)
+    parts = instruction.operation.children() if isinstance(instruction, Assign) else instruction.children()
+    return [
+        part.base if isinstance(part, Address) else part
+        for part in parts
+        if isinstance(part, Operand | Address)
+    ]
+
+
 BARRIER = Wait(Sync.BLOCK, ())
 WARP_SIZE = 32
 

@@ -138,7 +138,16 @@ class LandEffect(Node, lean="Effect.land"):
     groups: Ix
 
 
-Effect = LoadEffect | StoreEffect | AtomicEffect | WaitEffect | ReceiveEffect | AgreeEffect | PendEffect | LandEffect
+Effect = (
+    LoadEffect
+    | StoreEffect
+    | AtomicEffect
+    | WaitEffect
+    | ReceiveEffect
+    | AgreeEffect
+    | PendEffect
+    | LandEffect
+)
 
 
 class Mark(Node, lean="Mark.mk"):

@@ -5,7 +5,16 @@ from functools import cached_property
 
 import networkx as nx
 
-from kernlark.lang.ptx import Address, Assign, Branch, Immediate, Instruction, Load, Reception, Register, Wait
+from kernlark.lang.ptx import (
+    Assign,
+    Branch,
+    Immediate,
+    Instruction,
+    Load,
+    Reception,
+    Register,
+    operands_of,
+)
 
 _SINK = -1
 
@@ -20,11 +29,7 @@ class NaturalLoop:
 
 
 def registers_read(instruction: Instruction) -> set[int]:
-    if isinstance(instruction, Wait):
-        return {offer.number for offer in instruction.offers if isinstance(offer, Register)}
-    parts = instruction.operation.children() if isinstance(instruction, Assign) else instruction.children()
-    operands = [part.base if isinstance(part, Address) else part for part in parts]
-    return {operand.number for operand in operands if isinstance(operand, Register)}
+    return {operand.number for operand in operands_of(instruction) if isinstance(operand, Register)}
 
 
 def register_written(instruction: Instruction) -> int | None:

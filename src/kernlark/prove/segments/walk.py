@@ -6,8 +6,8 @@ from kernlark.prove.index import simplify_cond
 from kernlark.prove.plan import Fork
 from kernlark.prove.segments.access import run_atomic, run_load, run_store
 from kernlark.prove.segments.assign import operand_value, run_assignment
-from kernlark.prove.segments.exchange import run_agree, run_contract, run_receive, run_take, run_wait
 from kernlark.prove.segments.copies import run_land, run_pend
+from kernlark.prove.segments.exchange import run_agree, run_contract, run_receive, run_take, run_wait
 from kernlark.prove.segments.joins import live_at, merge, name_large_values, rejoin
 from kernlark.prove.segments.lookups import follow_lookup, number_to_look_up
 from kernlark.prove.segments.loops import follow_loop

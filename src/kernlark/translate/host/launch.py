@@ -40,12 +40,23 @@ def bind(
         shared=tuple(size for _, size in shared),
         locals=tuple(array.size or 0 for array in kernel.locals),
     )
+    _check_copies(kernel, launch, event)
     shared_names = tuple(_source_name(name) for name, _ in shared)
     local_names = tuple(array.name for array in kernel.locals)
     notes = StepNotes(
         event.name, event.location, kernel.origins, shared_names, local_names, kernel.written_slots
     )
     return launch, notes
+
+
+def _check_copies(kernel: Kernel, launch: Launch, event: KernelLaunch) -> None:
+    """The machine reads the source of an asynchronous copy at once, and a GPU may read it later."""
+    copied, written = (
+        {argument.buffer for slot in slots if isinstance(argument := launch.arguments[slot], PointerArgument)}
+        for slots in (kernel.copied_slots, kernel.written_slots)
+    )
+    if copied & written:
+        raise UnsupportedError(f"cp.async from a tensor that {event.name} also writes is not supported")
 
 
 def _check_limits(kernel: Kernel, event: KernelLaunch) -> None:
@@ -57,6 +68,10 @@ def _check_limits(kernel: Kernel, event: KernelLaunch) -> None:
     if sum(array.size or 0 for array in kernel.locals) > _LOCAL_LIMIT:
         raise InvalidLaunchError(f"{event.name} needs more local memory than a thread can have")
     threads = prod(event.block)
+    if kernel.needs_whole_warps and threads % WARP_SIZE:
+        raise UnsupportedError(
+            f"matrix instructions need whole warps, and a block of {event.name} has {threads} threads"
+        )
     # As in cuda_occupancy.h: a thread gets registers 8 at a time, and a block gets them 4 warps at a time.
     if _round_up(event.registers or 0, 8) * _round_up(threads, 4 * WARP_SIZE) > _REGISTER_LIMIT:
         raise InvalidLaunchError(

@@ -74,19 +74,36 @@ class Slot:
     size: int
 
 
+@dataclass(frozen=True)
+class Fragment:
+    """The elements of a `wmma` fragment that the instructions in `span` make, or use."""
+
+    span: range
+    kind: Hashable
+    elements: tuple[Operand, ...]
+
+
 class Builder:
     """The code of one kernel. Until it is finished, a branch's target is a statement's number.
 
     The exceptions are the branches at the positions in `inner_branches`, which stay within their line.
     """
 
-    def __init__(self, entry: Entry) -> None:
+    def __init__(self, entry: Entry, halved: frozenset[Statement] = frozenset()) -> None:
         self.entry = entry
+        # The accesses whose 32-bit words are pairs of cells.
+        self.halved = halved
         self.code: list[Instruction] = []
         self.origins: list[Origin] = []
         self.slots: list[Slot] = []
         self.generic_addresses: list[Register] = []
         self.inner_branches: set[int] = set()
+        self.needs_whole_warps = False
+        self.tiles: dict[Hashable, int] = {}
+        self.fragments_made: list[Fragment] = []
+        self.fragments_used: list[Fragment] = []
+        # The source addresses of asynchronous copies.
+        self.copied: list[Operand] = []
         self.pairs: set[Hashable] = set()
         self.regions: dict[str, Region] = {}
         self.arrays: dict[Space, list[Array]] = {Space.SHARED: [], Space.LOCAL: []}
@@ -165,6 +182,10 @@ class Line:
     def is_pair(self, name: str) -> bool:
         return self.is_register(name) and self.key(name) in self.builder.pairs
 
+    @property
+    def moves_halves(self) -> bool:
+        return self.statement in self.builder.halved
+
     def is_register(self, name: str) -> bool:
         return self._declaration(name) is not None
 
@@ -208,12 +229,16 @@ class Line:
         for part in (f"{name}:0", f"{name}:1") if self.is_pair(name) else (name,):
             self.assign(part, Move(self.builder.temporary()))
 
+    def skip(self, count: int, p: Operand, sense: bool) -> None:
+        """Jump over the next `count` instructions if `p` is `sense`."""
+        position = len(self.builder.code)
+        self.builder.inner_branches.add(position)
+        self.emit(Branch(p, sense, position + 1 + count))
+
     def stop(self, unless: Operand | None = None) -> None:
         """An access through an undefined address. It faults, so a proof shows that no thread comes here."""
         if unless is not None:
-            position = len(self.builder.code)
-            self.builder.inner_branches.add(position)
-            self.emit(Branch(unless, True, position + 3))
+            self.skip(2, unless, True)
         nowhere = self.compute(Move(self.builder.temporary()))
         self.emit(Load(nowhere.number, Address(Space.GLOBAL, nowhere, 0, 1, 1), False))
 

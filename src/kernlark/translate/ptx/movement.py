@@ -21,7 +21,7 @@ from kernlark.translate.ptx.builder import TYPES, Line, Slot, Translator, Type
 
 # These say where a global access is cached, which a program with no race cannot observe.
 _CACHE_HINTS = ("ca", "cg", "cs", "cv", "wb", "wt")
-_PREFETCH_HINTS = ("L2::64B", "L2::128B", "L2::256B")
+PREFETCH_HINTS = ("L2::64B", "L2::128B", "L2::256B")
 
 
 def _move(line: Line) -> None:
@@ -37,6 +37,9 @@ def _move(line: Line) -> None:
 
 
 def _convert(line: Line) -> None:
+    if "tf32" in line.modifiers:
+        line.require(("rna", "rn"))
+        line.modifiers[line.modifiers.index("tf32")] = "f32"
     (d, text), target, source = line.operands(2), line.take_type(), line.take_type()
     a = line.value(text, source)
     if source.format is not None and line.take("rni", "rzi", "rmi", "rpi"):
@@ -69,7 +72,7 @@ def _convert_address(line: Line) -> None:
         line.assign(d, Move(unknown))
 
 
-def _split_address(line: Line, text: str) -> tuple[str, int]:
+def split_address(line: Line, text: str) -> tuple[str, int]:
     parts = re.fullmatch(r"\[([%\w$]+)(?:\+([^\]]+))?\]", text)
     if parts is None:
         raise line.unsupported(f"with the address {text}")
@@ -81,32 +84,32 @@ def _take_elements(line: Line, text: str) -> tuple[Type, list[str]]:
     elements = text.strip("{}").split(",")
     if type.bits < 8 or len(elements) != (int(vector[1]) if vector else 1):
         raise line.unsupported(f"with the operand {text}")
-    if any(map(line.is_pair, elements)):
+    if any(map(line.is_pair, elements)) or line.moves_halves:
         if type.bits != 32:
             raise line.unsupported("on a packed pair")
         return TYPES["b16"], [half for element in elements for half in pairs.halves(line, element)]
     return type, elements
 
 
-def _take_space(line: Line) -> Space:
+def take_space(line: Line) -> Space:
     if line.mnemonic == "ld" and line.take("const"):
         return Space.LOCAL
     space = Space(line.take("global", "shared", "local") or "global")
     line.take("volatile")
     if space is Space.GLOBAL:
         line.take(*_CACHE_HINTS)
-        line.take(*_PREFETCH_HINTS)
+        line.take(*PREFETCH_HINTS)
     return space
 
 
-def _base(line: Line, space: Space, name: str) -> Operand:
+def base_of(line: Line, space: Space, name: str) -> Operand:
     region = line.builder.regions.get(name)
     if region is not None and region.space is space and not line.is_register(name):
         return ArrayAddress(region)
     return line.register(name)
 
 
-def _addresses(space: Space, base: Operand, displacement: int, type: Type, count: int) -> list[Address]:
+def vector_addresses(space: Space, base: Operand, displacement: int, type: Type, count: int) -> list[Address]:
     """A vector is accessed element by element, and the first carries the alignment of the whole."""
     size = type.bits // 8
     return [
@@ -126,18 +129,18 @@ def _extend(line: Line, destination: str, type: Type) -> None:
 def _load(line: Line) -> None:
     d, address = line.operands(2)
     type, destinations = _take_elements(line, d)
-    name, displacement = _split_address(line, address)
+    name, displacement = split_address(line, address)
     if re.fullmatch(r"retval\d+", name) and line.take("param"):
         line.stop()
     elif line.take("param"):
         _load_parameter(line, type, destinations, name, displacement)
     else:
-        space = _take_space(line)
+        space = take_space(line)
         read_only = space is Space.GLOBAL and line.take("nc") is not None
-        base = _base(line, space, name)
+        base = base_of(line, space, name)
         if name in destinations[:-1]:
             base = line.compute(Move(base))
-        addresses = _addresses(space, base, displacement, type, len(destinations))
+        addresses = vector_addresses(space, base, displacement, type, len(destinations))
         for destination, element in zip(destinations, addresses, strict=True):
             line.emit(Load(line.register(destination).number, element, read_only))
     for destination in destinations:
@@ -160,14 +163,14 @@ def _load_parameter(line: Line, type: Type, destinations: list[str], name: str, 
 def _store(line: Line) -> None:
     address, a = line.operands(2)
     type, sources = _take_elements(line, a)
-    name, displacement = _split_address(line, address)
+    name, displacement = split_address(line, address)
     if line.take("param"):
         # An argument of a call, which no thread may reach. The call's own line says more.
         if not re.fullmatch(r"param\d+", name):
             raise line.unsupported()
         return
-    space = _take_space(line)
-    addresses = _addresses(space, _base(line, space, name), displacement, type, len(sources))
+    space = take_space(line)
+    addresses = vector_addresses(space, base_of(line, space, name), displacement, type, len(sources))
     for source, element in zip(sources, addresses, strict=True):
         line.emit(Store(element, line.value(source, type)))
 
@@ -182,8 +185,8 @@ def _reduce(line: Line) -> None:
     line.take("noftz")
     # Within a narrower scope than the GPU's, atomics of two blocks on one cell would race.
     line.take("gpu", "sys", *(("cta",) if space is Space.SHARED else ()))
-    base, displacement = _split_address(line, address)
-    (cell,) = _addresses(space, _base(line, space, base), displacement, TYPES[name], 1)
+    base, displacement = split_address(line, address)
+    (cell,) = vector_addresses(space, base_of(line, space, base), displacement, TYPES[name], 1)
     rounding = Rounding(formats[name], False, name == "f32" and space is Space.GLOBAL)
     line.emit(Atomic(op, rounding, cell, line.value(a, TYPES[name])))
     for result in results:

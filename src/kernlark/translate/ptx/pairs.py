@@ -20,14 +20,30 @@ def find_pairs(builder: Builder) -> None:
         words = {
             line.key(name) for name in names if line.is_register(name) and line.register_bits(name) == 32
         }
-        if _is_packed(line) and line.mnemonic == "cvt":
+        if line.mnemonic in ("mma", "wmma") or "trans" in line.modifiers:
+            vectors = [vector for vector in statement.operands if vector.startswith("{")]
+            builder.pairs |= {
+                line.key(name)
+                for vector, type in zip(vectors, _fragment_types(line), strict=False)
+                for name in vector.strip("{}").split(",")
+                if type in ("f16", "bf16", "b16") and line.is_register(name)
+            }
+        elif line.moves_halves and line.mnemonic in ("ld", "st", "ldmatrix"):
+            builder.pairs |= words
+        elif _is_packed(line) and line.mnemonic == "cvt":
             builder.pairs |= {line.key(name) for name in names[:1] if line.is_register(name)}
         elif _is_packed(line) or _packs_or_unpacks(line):
             builder.pairs |= words
-        elif line.mnemonic in ("mov", "selp", "ld", "st"):
+        elif line.mnemonic in ("mov", "selp", "ld", "st", "ldmatrix"):
             groups.append(words)
     while joined := {word for words in groups if words & builder.pairs for word in words} - builder.pairs:
         builder.pairs |= joined
+
+
+def _fragment_types(line: Line) -> list[str]:
+    """Those of a matrix instruction's vectors. `wmma.mma` leaves out its factors' if they are f16."""
+    types = [word for word in line.modifiers if word in ("f16", "bf16", "tf32", "f32", "b16")]
+    return [types[0], "f16", "f16", types[1]] if len(types) == 2 else types
 
 
 def _is_packed(line: Line) -> bool:

@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from kernlark.errors import UnsupportedError
 from kernlark.lang.ptx import (
+    Agree,
     ArgumentSlot,
     ArrayAddress,
     Assign,
@@ -18,7 +19,6 @@ from kernlark.lang.ptx import (
     Store,
     Wait,
 )
-from kernlark.lang.task import Origin
 from kernlark.translate.ptx.builder import Builder
 
 _OF_CONSTANTS = re.compile(r"(@\S+ )?(ld)?\.const\b")
@@ -27,14 +27,15 @@ _OF_CONSTANTS = re.compile(r"(@\S+ )?(ld)?\.const\b")
 def check_addresses(builder: Builder) -> None:
     """Refuse an access that does not suit its array's alignment or space, or is generic and not global."""
     for unknown in builder.generic_addresses:
-        for _, origin in _accesses_from(builder, unknown):
+        for pc, _ in _accesses_from(builder, unknown):
             raise UnsupportedError(
-                "a generic pointer to shared or local memory is not supported", origin.location
+                "a generic pointer to shared or local memory is not supported", builder.origins[pc].location
             )
 
     for region in set(builder.regions.values()):
         array = builder.arrays[region.space][region.number]
-        for access, origin in _accesses_from(builder, ArrayAddress(region)):
+        for pc, access in _accesses_from(builder, ArrayAddress(region)):
+            origin = builder.origins[pc]
             if bool(_OF_CONSTANTS.match(origin.text)) != (array.content is not None):
                 raise UnsupportedError(
                     f"an access to {array.name} in another state space is not supported", origin.location
@@ -48,17 +49,45 @@ def check_addresses(builder: Builder) -> None:
                 )
 
 
+def words_of_halves(builder: Builder) -> set[int]:
+    """The 32-bit loads and stores in arrays that are also accessed 16 bits at a time."""
+    words = set()
+    sources: list[Operand] = [ArrayAddress(region) for region in builder.regions.values()]
+    sources += [ArgumentSlot(number) for number in range(len(builder.slots))]
+    for source in sources:
+        accesses = list(_accesses_from(builder, source))
+        if any(access.address.size == 2 for _, access in accesses):
+            words |= {
+                pc for pc, access in accesses if access.address.size == 4 and not isinstance(access, Atomic)
+            }
+    return words
+
+
+def copied_slots(builder: Builder) -> tuple[int, ...]:
+    """The arguments that an asynchronous copy may read through."""
+    return tuple(
+        number
+        for number in range(len(builder.slots) if builder.copied else 0)
+        if any(
+            access.address.base in builder.copied
+            for _, access in _accesses_from(builder, ArgumentSlot(number))
+        )
+    )
+
+
 def written_slots(builder: Builder) -> tuple[int, ...]:
     """The arguments that the kernel may store through."""
     return tuple(
         number
         for number, slot in enumerate(builder.slots)
         if slot.size == 8
-        and any(not isinstance(access, Load) for access, _ in _accesses_from(builder, ArgumentSlot(number)))
+        and any(
+            isinstance(access, Store | Atomic) for _, access in _accesses_from(builder, ArgumentSlot(number))
+        )
     )
 
 
-def _accesses_from(builder: Builder, source: Operand) -> Iterator[tuple[Load | Store | Atomic, Origin]]:
+def _accesses_from(builder: Builder, source: Operand) -> Iterator[tuple[int, Load | Store | Atomic | Agree]]:
     """Each access whose address may derive from `source`.
 
     Only assignments and shuffles matter, because the machine's memory keeps no pointers.
@@ -78,6 +107,6 @@ def _accesses_from(builder: Builder, source: Operand) -> Iterator[tuple[Load | S
         derived |= fresh
         waiting += fresh
 
-    for instruction, origin in zip(builder.code, builder.origins, strict=True):
-        if isinstance(instruction, Load | Store | Atomic) and instruction.address.base in derived:
-            yield instruction, origin
+    for pc, instruction in enumerate(builder.code):
+        if isinstance(instruction, Load | Store | Atomic | Agree) and instruction.address.base in derived:
+            yield pc, instruction
