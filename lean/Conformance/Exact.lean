@@ -97,6 +97,7 @@ def arithmetic (readings : List Reading) : Arithmetic (Extended K) where
   literal format bits :=
     match format.read readings bits with
     | .number q => some (finite (N.ofRat q))
+    | .overLogTwo q => some (finite (N.div (N.ofRat q) (N.log N.two)))
     | .infinity negative => some (if negative then negInf else posInf)
     | .nan => none
   ofInt n := finite (N.ofInt n)
@@ -207,7 +208,7 @@ theorem arithmetic_eq_exact (readings : List Reading) : (field K).arithmetic rea
     root_eq, exponential_eq, logarithm_eq, power_eq, decide_eq_true_eq, Arithmetic.mk.injEq, and_true]
   refine ⟨?_, rfl, rfl, ?_, ?_, ?_⟩
   · funext format bits
-    rcases format.read readings bits with _ | (_ | _) | _ <;> rfl
+    rcases format.read readings bits with _ | _ | (_ | _) | _ <;> rfl
   · funext op a; cases op <;> first | rfl | (cases a <;> rfl)
   · funext op a b; cases op <;> rfl
   · funext comparison a b; cases comparison <;> simp [Extended.compare]

@@ -43,6 +43,13 @@ theorem log_two_ne_zero : log (2 : K) ≠ 0 := by
   have := exp_zero (K := K)
   grind
 
+theorem log_two_pos : 0 < log (2 : K) := by
+  have := exp_log (2 : K) (by grind)
+  have := exp_zero (K := K)
+  have := @exp_lt_exp K _ (log 2) 0
+  have := log_two_ne_zero (K := K)
+  grind
+
 theorem sqrt_nonneg (a : K) : 0 ≤ sqrt a := by grind [sqrt, exp_pos]
 
 theorem sqrt_pos (positive : 0 < a) : 0 < sqrt a := by grind [sqrt, exp_pos]

@@ -147,6 +147,7 @@ def compare (comparison : Comparison) (a b : Extended K) : Bool :=
 
 def ofLiteral : LiteralValue → Option (Extended K)
   | .number q => some (finite (ExpField.ofRat q))
+  | .overLogTwo q => some (finite (ExpField.ofRat q / ExpField.log 2))
   | .infinity (negative := false) => some posInf
   | .infinity (negative := true) => some negInf
   | .nan => none

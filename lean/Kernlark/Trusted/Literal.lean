@@ -4,7 +4,8 @@ import Kernlark.Trusted.Scalar
 # Float literals
 
 A literal stands for its exact IEEE-754 value, unless a *reading* names the nearby fraction that its
-author meant, such as `1 / 768` for `1.0f / 768`. A reading applies to the kernel and the reference alike.
+author meant, such as `1 / 768` for `1.0f / 768`, or a fraction over `log 2`, as in the factor that turns `exp`
+into `exp2`. A reading applies to the kernel and the reference alike.
 -/
 namespace Kernlark
 
@@ -41,19 +42,28 @@ structure Reading where
   bits : Nat
   numerator : Nat
   denominator : Nat
+  /-- The fraction is divided by `log 2`. -/
+  overLogTwo : Bool
 
 def Reading.value (reading : Reading) : Rat := mkRat reading.numerator reading.denominator
 
-/-- The fraction is within two units in the last place of the literal, and neither is an integer.
+/-- What the literal is read as lies between these, since `0.693147180559945309417 < log 2 < …418`. -/
+def Reading.bounds (reading : Reading) : Rat × Rat :=
+  bif reading.overLogTwo then
+    (reading.value / mkRat 693147180559945309418 (10 ^ 21), reading.value / mkRat 693147180559945309417 (10 ^ 21))
+  else (reading.value, reading.value)
+
+/-- The reading is within two units in the last place of the literal, and neither is an integer.
 So zero, the infinities and the largest numbers always stand for themselves. -/
 def Reading.close (reading : Reading) : Bool :=
   let magnitude := reading.format.magnitude
   reading.bits + 2 < reading.format.infinityBits
-    && magnitude (reading.bits - 2) ≤ reading.value && reading.value ≤ magnitude (reading.bits + 2)
-    && (magnitude reading.bits).den != 1 && reading.value.den != 1
+    && magnitude (reading.bits - 2) ≤ reading.bounds.1 && reading.bounds.2 ≤ magnitude (reading.bits + 2)
+    && (magnitude reading.bits).den != 1 && (bif reading.overLogTwo then reading.value != 0 else reading.value.den != 1)
 
 inductive LiteralValue
   | number (value : Rat)
+  | overLogTwo (value : Rat)
   | infinity (negative : Bool)
   | nan
   deriving DecidableEq
@@ -64,9 +74,9 @@ def Format.read (format : Format) (readings : List Reading) (bits : Nat) : Liter
   if bits = format.infinityBits then .infinity negative
   else if bits > format.infinityBits then .nan
   else
-    let magnitude := match readings.find? fun reading => reading.format = format ∧ reading.bits = bits with
-      | some reading => reading.value
-      | none => format.magnitude bits
-    .number (if negative then -magnitude else magnitude)
+    let signed (magnitude : Rat) := if negative then -magnitude else magnitude
+    match readings.find? fun reading => reading.format = format ∧ reading.bits = bits with
+    | some reading => bif reading.overLogTwo then .overLogTwo (signed reading.value) else .number (signed reading.value)
+    | none => .number (signed (format.magnitude bits))
 
 end Kernlark

@@ -171,6 +171,7 @@ def _manifest(certificate: Certificate) -> dict[str, object]:
                 "bits": reading.bits,
                 "numerator": reading.numerator,
                 "denominator": reading.denominator,
+                "over_log_two": reading.over_log_two,
             }
             for reading in certificate.readings
         ],
@@ -224,7 +225,9 @@ def _parse_reading(entry: object) -> Reading:
         or denominator <= 0
     ):
         raise InputError(f"{MANIFEST} is malformed: readings")
-    return Reading(Format(format), bits, numerator, denominator)
+    assert isinstance(entry, dict)
+    over_log_two = _field({"over_log_two": False} | entry, "over_log_two", bool)
+    return Reading(Format(format), bits, numerator, denominator, over_log_two)
 
 
 def _parse_start(entry: object) -> Start:

@@ -27,7 +27,11 @@ def statement_text(translation: Translation, readings: Sequence[Reading]) -> str
 def reading_departure(reading: Reading) -> str:
     literal = float(magnitude(reading.format, reading.bits))
     meaning = reading.value if reading.numerator < 1000 else float(reading.value)
-    return f"the {reading.format.value} constant {literal:.9g} is read as {meaning}"
+    return f"the {reading.format.value} constant {literal:.9g} is read as {meaning}{_divisor(reading)}"
+
+
+def _divisor(reading: Reading) -> str:
+    return " over log(2)" if reading.over_log_two else ""
 
 
 def _definitions(translation: Translation, readings: Sequence[Reading]) -> Iterator[str]:
@@ -57,7 +61,10 @@ def _definitions(translation: Translation, readings: Sequence[Reading]) -> Itera
     )
     yield f"noncomputable def task : Task :=\n  {to_lean(Apply(task.lean, parts))}\n"
     yield list_definition(
-        "readings", "Reading", readings, (f"read as {reading.value}" for reading in readings)
+        "readings",
+        "Reading",
+        readings,
+        (f"read as {reading.value}{_divisor(reading)}" for reading in readings),
     )
 
 

@@ -6,6 +6,7 @@ from kernlark.lang.syntax import Node
 from kernlark.lang.term import Format
 
 _FRACTION_BITS = {Format.F16: 10, Format.BF16: 7, Format.F32: 23, Format.F64: 52}
+LOG_TWO_BOUNDS = (Fraction(693147180559945309417, 10**21), Fraction(693147180559945309418, 10**21))
 
 
 def sign_bit(format: Format) -> int:
@@ -33,6 +34,8 @@ class Reading(Node, lean="Reading.mk"):
     bits: int
     numerator: int
     denominator: int
+    over_log_two: bool = False
+    """The fraction is divided by `log 2`."""
 
     @property
     def value(self) -> Fraction:
@@ -40,12 +43,12 @@ class Reading(Node, lean="Reading.mk"):
 
     @property
     def close(self) -> bool:
-        """The fraction is within two units in the last place of the literal, and neither is an integer."""
+        """The reading is within two units in the last place of the literal, and neither is an integer."""
+        low, high = LOG_TWO_BOUNDS if self.over_log_two else (1, 1)
         return (
             self.bits + 2 < infinity_bits(self.format)
-            and magnitude(self.format, max(self.bits - 2, 0))
-            <= self.value
-            <= magnitude(self.format, self.bits + 2)
+            and magnitude(self.format, max(self.bits - 2, 0)) <= self.value / high
+            and self.value / low <= magnitude(self.format, self.bits + 2)
             and magnitude(self.format, self.bits).denominator != 1
-            and self.value.denominator != 1
+            and (self.value != 0 if self.over_log_two else self.value.denominator != 1)
         )

@@ -11,7 +11,7 @@ from flint import arb, ctx, fmpq
 from kernlark.lang.reading import magnitude, sign_bit
 from kernlark.lang.task import Task
 from kernlark.lang.term import Literal
-from kernlark.prove.equivalence.literals import Literals, choose_readings, is_round
+from kernlark.prove.equivalence.literals import Literals, OverLogTwo, choose_readings, is_round
 from kernlark.prove.equivalence.terms import subterms
 from kernlark.refute import inputs as patterns
 from kernlark.refute.balls import Balls, OutOfStepsError
@@ -73,8 +73,10 @@ class _Models:
         self.task, self.flow = task, flow
         self._literals = Literals(readings)
         theirs = (part for term in task.reference for part in subterms(term) if isinstance(part, Literal))
-        self._meant = {abs(value) for value in map(self._literals.value, theirs) if value}
-        self._meant |= {reading.value for reading in readings}
+        self._meant = {
+            abs(value) for value in map(self._literals.value, theirs) if isinstance(value, Fraction)
+        }
+        self._meant |= {reading.value for reading in readings if not reading.over_log_two}
         self._as_written = as_written
 
     def values(self, cell: Probe, inputs: Inputs) -> tuple[arb, arb]:
@@ -87,6 +89,8 @@ class _Models:
     def _literal(self, literal: Literal) -> arb:
         """One that is no constant of the reference covers every reading of it."""
         value = self._literals.value(literal)
+        if isinstance(value, OverLogTwo):
+            return arb(fmpq(value.fraction.numerator, value.fraction.denominator)) / arb.const_log2()
         if not isinstance(value, Fraction):
             return arb.nan() if value is None else arb(value)
         exact = arb(fmpq(value.numerator, value.denominator))

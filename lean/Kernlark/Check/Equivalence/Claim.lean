@@ -106,7 +106,7 @@ def binaryDomain (b : Formula) : Binary → Claim
   | _ => always
 
 def safe : Formula → Claim
-  | .atom _ | .constant .. => always
+  | .atom _ | .constant .. | .overLogTwo .. => always
   | .unary op a => and (safe a) (unaryDomain a op)
   | .binary op a b => and (safe a) (and (safe b) (binaryDomain b op))
   | .select comparison a b yes no => and (safe a) (and (safe b) (choice (compares a b comparison) (safe yes) (safe no)))
@@ -150,6 +150,9 @@ def meaning (result : Formula) : Claim :=
   | .constant _ _ negative numerator denominator =>
     let size := bif negative then .unary .neg result else result
     implies (sign (.natural denominator) .nonzero) (equal (size * .natural denominator) (.natural numerator))
+  | .overLogTwo _ _ negative numerator denominator =>
+    let size := (bif negative then .unary .neg result else result) * .unary .log (.one + .one)
+    implies (sign (.natural denominator) .nonzero) (equal (size * .natural denominator) (.natural numerator))
   | .unary op a => unaryMeaning result a op
   | .binary op a b => binaryMeaning result a b op
   | .select comparison a b yes no => choice (compares a b comparison) (equal result yes) (equal result no)
@@ -160,6 +163,17 @@ theorem meaning_holds (formula : Formula) : (meaning formula).Holds atoms := by
   case constant negative _ _ =>
     cases negative <;> simp +contextual [meaning, Holds, Relation.Holds, Formula.value, unaryValue, binaryValue,
       Field.div_eq_mul_inv, Semiring.mul_assoc, Field.inv_mul_cancel, Semiring.mul_one, AddCommGroup.neg_neg]
+  case overLogTwo negative numerator denominator =>
+    have two : (1 : K) + 1 = 2 := by grind
+    have := Field.mul_inv_cancel (log_two_ne_zero (K := K))
+    cases negative <;> simp only [meaning, implies_holds, equal_holds, Holds, Relation.Holds, Formula.value_mul,
+      Formula.value_unary, Formula.value_add, Formula.value_one, Formula.value_natural, cond, two, unaryValue]
+    all_goals
+      simp only [Formula.value, cond, Field.div_eq_mul_inv]
+      generalize (OfNat.ofNat numerator : K) = n, (OfNat.ofNat denominator : K) = d
+      intro nonzero
+      have := Field.mul_inv_cancel nonzero
+      grind
   case unary op a =>
     have double : a.value atoms + a.value atoms = 2 * a.value atoms := by grind
     have two : (1 : K) + 1 = 2 := by grind

@@ -27,7 +27,7 @@ inductive FoldLaw
   | repeat (index : Ix) (cert : Index.Cert)
   /-- `fold (a op b) = fold a op fold b`. -/
   | distribute
-  /-- Takes a finite factor out of a sum. -/
+  /-- Takes a finite factor out of a sum. It may be undefined if the sum has a term. -/
   | scale (factor : Term)
   /-- A sum of ones is its count. -/
   | countOnes
@@ -78,7 +78,9 @@ noncomputable def FoldLaw.apply (setting : Setting) (scope : Scope) (op : Binary
     | _ => none
   | scale factor => match body with
     | .binary .mul moved term =>
-      provided (op == .add && start.same unit && moved.same (factor.weaken depth) && (setting.traits factor).isNumber)
+      let traits := setting.traits factor
+      provided (op == .add && start.same unit && moved.same (factor.weaken depth)
+          && (traits.isNumber || traits.finite && isPositive count))
         (.binary .mul factor (.fold op unit count term))
     | _ => none
   | countOnes => match count with
@@ -182,11 +184,18 @@ theorem FoldLaw.sound (models : setting.Models arrays) (holds : scope.Holds env)
     unpack applied
     obtain ⟨⟨rfl, rfl⟩, rfl⟩ := applied
     simp [models.eval_unit, monoid.fold_op]
-  case scale =>
+  case scale factor =>
     unpack applied
-    obtain ⟨⟨⟨⟨rfl, rfl⟩, rfl⟩, number⟩, rfl⟩ := applied
-    obtain ⟨c, value⟩ := models.number number env
-    simp only [Term.exact_fold, Term.exact_binary, Term.eval_weaken, value, models.eval_unit, unitValue, finite_mul_sum]
+    obtain ⟨⟨⟨⟨rfl, rfl⟩, rfl⟩, known⟩, rfl⟩ := applied
+    obtain ⟨c, value⟩ | ⟨undefined, positive⟩ :
+        (∃ c, ⟦factor⟧env = some (.finite c)) ∨ ⟦factor⟧env = none ∧ 0 < (count.eval env).toNat := by
+      obtain number | ⟨finite, positive⟩ := known
+      · exact .inl (models.number number env)
+      · exact ((models.traits factor env).finite finite).symm.imp id (⟨·, isPositive_sound positive env⟩)
+    · simp only [Term.exact_fold, Term.exact_binary, Term.eval_weaken, value, models.eval_unit, unitValue,
+        finite_mul_sum]
+    · obtain ⟨n, last⟩ := Nat.exists_eq_add_one.2 positive
+      simp [last, undefined]
   case countOnes =>
     unpack applied
     obtain ⟨⟨⟨rfl, rfl⟩, rfl⟩, rfl⟩ := applied

@@ -13,6 +13,8 @@ inductive Formula
   | atom (number : Nat)
   /-- A literal, with the fraction that it stands for. -/
   | constant (format : Format) (bits : Nat) (negative : Bool) (numerator denominator : Nat)
+  /-- A literal that stands for the fraction over `log 2`. -/
+  | overLogTwo (format : Format) (bits : Nat) (negative : Bool) (numerator denominator : Nat)
   | unary (op : Unary) (a : Formula)
   | binary (op : Binary) (a b : Formula)
   | select (comparison : Comparison) (a b yes no : Formula)
@@ -71,6 +73,9 @@ def Formula.value (atoms : Nat → K) : Formula → K
   | constant _ _ negative numerator denominator =>
     bif negative then -(OfNat.ofNat numerator / OfNat.ofNat denominator)
     else OfNat.ofNat numerator / OfNat.ofNat denominator
+  | overLogTwo _ _ negative numerator denominator =>
+    (bif negative then -(OfNat.ofNat numerator / OfNat.ofNat denominator)
+    else OfNat.ofNat numerator / OfNat.ofNat denominator) / log 2
   | unary op a => unaryValue (a.value atoms) op
   | binary op a b => binaryValue (a.value atoms) (b.value atoms) op
   | select comparison a b yes no =>
@@ -78,7 +83,7 @@ def Formula.value (atoms : Nat → K) : Formula → K
 
 /-- Every operation that is reached gives a finite result. -/
 def Formula.Safe (atoms : Nat → K) : Formula → Prop
-  | atom _ | constant .. => True
+  | atom _ | constant .. | overLogTwo .. => True
   | unary op a => a.Safe atoms ∧ unaryDomain (a.value atoms) op
   | binary op a b => a.Safe atoms ∧ b.Safe atoms ∧ binaryDomain (b.value atoms) op
   | select comparison a b yes no =>
@@ -97,7 +102,7 @@ def binaryStaysFinite : Binary → Bool
 
 /-- No operation can make an infinity from finite operands. Then to be defined is to be safe. -/
 def Formula.staysFinite : Formula → Bool
-  | atom _ | constant .. => true
+  | atom _ | constant .. | overLogTwo .. => true
   | unary op a => unaryStaysFinite op && a.staysFinite
   | binary op a b => binaryStaysFinite op && a.staysFinite && b.staysFinite
   | select _ a b yes no => a.staysFinite && b.staysFinite && yes.staysFinite && no.staysFinite
@@ -105,13 +110,13 @@ def Formula.staysFinite : Formula → Bool
 /-- The formula is undefined whenever this atom is. -/
 def Formula.needs (number : Nat) : Formula → Bool
   | atom own => own.beq number
-  | constant .. => false
+  | constant .. | overLogTwo .. => false
   | unary _ a => a.needs number
   | binary _ a b | select _ a b _ _ => a.needs number || b.needs number
 
 /-- The formula is undefined unless this atom is finite, because it needs the atom minus itself. -/
 def Formula.needsFinite (number : Nat) : Formula → Bool
-  | atom _ | constant .. => false
+  | atom _ | constant .. | overLogTwo .. => false
   | unary _ a => a.needsFinite number
   | binary op a b =>
     (match op, a, b with
@@ -121,7 +126,7 @@ def Formula.needsFinite (number : Nat) : Formula → Bool
 
 def Formula.toTerm (atoms : List Term) : Formula → Term
   | atom number => atoms.getD number .undefined
-  | constant format bits .. => .literal format bits
+  | constant format bits .. | overLogTwo format bits .. => .literal format bits
   | unary op a => .unary op (a.toTerm atoms)
   | binary op a b => .binary op (a.toTerm atoms) (b.toTerm atoms)
   | select comparison a b yes no =>
@@ -132,6 +137,9 @@ def Formula.wellFormed (readings : List Reading) (atomCount : Nat) : Formula →
   | constant format bits negative numerator denominator =>
     let size : Rat := numerator / denominator
     format.read readings bits = .number (bif negative then -size else size)
+  | overLogTwo format bits negative numerator denominator =>
+    let size : Rat := numerator / denominator
+    format.read readings bits = .overLogTwo (bif negative then -size else size)
   | unary _ a => a.wellFormed readings atomCount
   | binary _ a b => a.wellFormed readings atomCount && b.wellFormed readings atomCount
   | select _ a b yes no =>
@@ -170,7 +178,7 @@ theorem Formula.eval_of_needs {number : Nat} (needed : formula.needs number)
     (formula.toTerm terms).eval (exact K readings) arrays env = none := by
   induction formula <;> simp only [needs, toTerm, Bool.or_eq_true, Nat.beq_eq] at needed ⊢
   case atom => exact needed ▸ undefined
-  case constant => cases needed
+  case constant | overLogTwo => cases needed
   case unary ih => simp [ih needed]
   case binary left right => rcases needed with needed | needed <;> simp [*]
   case select left right _ _ => rcases needed with needed | needed <;> simp [*, Comparison.select]
@@ -179,7 +187,7 @@ theorem Formula.eval_of_needsFinite {number : Nat} (needed : formula.needsFinite
     (notFinite : ∀ x, (terms.getD number .undefined).eval (exact K readings) arrays env ≠ some (.finite x)) :
     (formula.toTerm terms).eval (exact K readings) arrays env = none := by
   induction formula <;> simp only [needsFinite, toTerm, Bool.or_eq_true] at needed ⊢
-  case atom | constant => cases needed
+  case atom | constant | overLogTwo => cases needed
   case unary ih => simp [ih needed]
   case select left right _ _ => rcases needed with needed | needed <;> simp [left, right, needed, Comparison.select]
   case binary left right =>
@@ -199,7 +207,7 @@ theorem Formula.eval_of_safe (formed : formula.wellFormed readings terms.length)
     (formula.toTerm terms).eval (exact K readings) arrays env = some (.finite (formula.value atoms)) := by
   induction formula <;> simp only [wellFormed, Safe, toTerm, value, Bool.and_eq_true] at formed safe ⊢
   case atom => exact values _ (by simpa using formed)
-  case constant negative _ _ =>
+  case constant negative _ _ | overLogTwo negative _ _ =>
     rw [Term.exact_literal, decide_eq_true_iff.1 formed]
     cases negative <;> simp [Extended.ofLiteral, ofRat_neg, ofRat_fraction]
   case unary ih => simp [ih formed safe.1, unary_of_domain safe.2]

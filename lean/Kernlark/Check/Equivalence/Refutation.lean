@@ -15,7 +15,8 @@ attribute [local instance] Ring.intCast Semiring.natCast
 
 def Formula.same : Formula → Formula → Bool
   | atom m, atom n => m.beq n
-  | constant _ _ s m d, constant _ _ t n e => s == t && m.beq n && d.beq e
+  | constant _ _ s m d, constant _ _ t n e | overLogTwo _ _ s m d, overLogTwo _ _ t n e =>
+    s == t && m.beq n && d.beq e
   | unary f a, unary g b => f == g && a.same b
   | binary f a b, binary g c d => f == g && a.same c && b.same d
   | select p a b c d, select q e f g h => p == q && a.same e && b.same f && c.same g && d.same h
@@ -25,7 +26,7 @@ theorem Formula.same_value (atoms : Nat → K) {a b : Formula} (same : a.same b)
   induction a generalizing b <;> cases b <;> simp only [Formula.same, Bool.and_eq_true, beq_iff_eq, Nat.beq_eq,
     reduceCtorEq] at same <;> simp only [value]
   case atom => rw [same]
-  case constant => obtain ⟨⟨rfl, rfl⟩, rfl⟩ := same; rfl
+  case constant | overLogTwo => obtain ⟨⟨rfl, rfl⟩, rfl⟩ := same; rfl
   case unary ih _ _ => rw [same.1, ih same.2]
   case binary left right _ _ _ => rw [same.1.1, left same.1.2, right same.2]
   case select a b c d _ _ _ _ _ => rw [same.1.1.1.1, a same.1.1.1.2, b same.1.1.2, c same.1.2, d same.2]

@@ -47,15 +47,17 @@ def term? (array : Nat) : Option Term :=
   else bif array.blt setting.task.inputCount then none
   else setting.task.reference[array - setting.task.inputCount]?.filter (readsBelow array)
 
-/-- An input is a number. An array of the reference has the traits of its definition, followed to this depth. -/
+def isGhost (array : Nat) : Bool := setting.definition array matches .ghost _
+
+/-- An input is a number. A ghost or an array of the reference has the traits of its definition, followed to this depth. -/
 def arrayTraits : (depth array : Nat) → Traits
   | 0, _ => .unknown
   | depth + 1, array =>
     bif array.blt setting.task.inputCount then .number true false false
-    else bif setting.firstKernelArray.ble array then .unknown
+    else bif setting.firstKernelArray.ble array && !setting.isGhost array then .unknown
     else (setting.term? array).elim .unknown (traitsOf setting.readings (arrayTraits depth))
 
-def traits : Term → Traits := traitsOf setting.readings (setting.arrayTraits setting.firstKernelArray)
+def traits : Term → Traits := traitsOf setting.readings (setting.arrayTraits (setting.firstKernelArray + 16))
 
 def largest (array : Nat) : Rat :=
   let buffer := setting.task.buffers.getD array default

@@ -37,7 +37,7 @@ def implies (a b : Traits) : Bool :=
     && (a.nonneg || !b.nonneg) && (a.positive || !b.positive)
 
 def literal : LiteralValue → Traits
-  | .number q => number true (0 ≤ q.num) (0 < q.num)
+  | .number q | .overLogTwo q => number true (0 ≤ q.num) (0 < q.num)
   | .infinity negative => ⟨true, negative, !negative, false, false⟩
   | .nan => unknown
 
@@ -97,8 +97,13 @@ theorem Describe.number (known : a.Describe x) (finite : a.finite) (defined : a.
   rcases x with _ | _ | _ | _ <;> grind [Describe, Traits.finite]
 
 theorem literal_describe (value : LiteralValue) : (literal value).Describe (Extended.ofLiteral (K := K) value) := by
-  rcases value with q | (_ | _) | _ <;> simp [literal, Extended.ofLiteral, Describe, number, unknown, -Rat.num_nonneg]
-  exact ⟨ofRat_nonneg, ofRat_pos⟩
+  rcases value with q | q | (_ | _) | _ <;>
+    simp [literal, Extended.ofLiteral, Describe, number, unknown, -Rat.num_nonneg]
+  · exact ⟨ofRat_nonneg, ofRat_pos⟩
+  have inverse := Field.IsOrdered.inv_pos_iff.2 (log_two_pos (K := K))
+  rw [Field.div_eq_mul_inv]
+  exact ⟨fun sign => OrderedRing.mul_nonneg (ofRat_nonneg sign) (Std.le_of_lt inverse),
+    fun sign => OrderedRing.mul_pos (ofRat_pos sign) inverse⟩
 
 theorem Describe.unary (known : a.Describe x) (op : Unary) : (unary op a).Describe (op.apply x) := by
   unfold Traits.unary

@@ -20,6 +20,12 @@ inductive ValueLaw
   | indexSum
   /-- Takes an added number, or a positive factor, out of a maximum or a minimum. -/
   | monotone (operand : Term)
+  /-- `a * (b + c) = a * b + a * c`, for a number `a`. -/
+  | distribute
+  /-- `-∞` swallows an added number or a positive factor, and its exponential is zero. -/
+  | absorb
+  /-- A number is above `-∞`. -/
+  | aboveLowest
 
 def ValueLaw.apply (setting : Setting) (depth : Nat) (term : Term) : ValueLaw → Option Term
   | subtract => match term with
@@ -46,6 +52,22 @@ def ValueLaw.apply (setting : Setting) (depth : Nat) (term : Term) : ValueLaw �
       provided (op.isExtremum && start.same (unitOf op) && moved.same (operand.weaken depth) && traits.isNumber
           && (change == .add || change == .mul && traits.positive))
         (.binary change operand (.fold op start count body))
+    | _ => none
+  | distribute => match term with
+    | .binary .mul a (.binary .add b c) =>
+      provided (setting.traits a).isNumber (.binary .add (.binary .mul a b) (.binary .mul a c))
+    | _ => none
+  | absorb => match term with
+    | .unary op a => provided ((op == .exp || op == .exp2) && a.same (unitOf .max)) (unitOf .add)
+    | .binary op a b =>
+      let traits := setting.traits b
+      provided (a.same (unitOf .max) && traits.isNumber
+        && (op == .add || op == .sub || (op == .mul || op == .div) && traits.positive)) a
+    | _ => none
+  | aboveLowest => match term with
+    | .select test a b yes no =>
+      bif a.same (unitOf .max) then provided (setting.traits b).isNumber (bif test == .eq then no else yes)
+      else provided (b.same (unitOf .max) && (setting.traits a).isNumber) no
     | _ => none
 
 /-- Gives a term that is at most as defined, and has no infinite literal at its top. -/
@@ -105,6 +127,43 @@ theorem ValueLaw.sound (models : setting.Models arrays) {law : ValueLaw} {term r
     rw [Term.exact_binary, value, models.eval_unit]
     exact congrArg (some ∘ Extended.finite) (AddCommGroup.add_neg_cancel x)
   case indexSum => unpack applied; simp [← applied, Extended.binary, Extended.add, Ring.intCast_add]
+  case distribute =>
+    unpack applied
+    obtain ⟨c, value⟩ := models.number applied.1 env
+    simp only [← applied.2, Term.exact_binary, value, finite_mul_add]
+  case absorb =>
+    have lowest : ⟦unitOf .max⟧env = some .negInf := rfl
+    have times {c : K} (positive : 0 < c) : Extended.negInf.mul (.finite c) = some .negInf := by
+      simp [Extended.mul, Extended.le, (Std.ne_of_lt positive).symm, Preorder.not_ge_of_lt positive]
+    unpack applied
+    · obtain ⟨⟨rfl | rfl, rfl⟩, rfl⟩ := applied <;> rw [Term.exact_unary, lowest, models.eval_unit]
+      · rfl
+      · rw [Unary.apply_some, Extended.unary, times ExpField.log_two_pos]; rfl
+    rename_i b
+    obtain ⟨⟨⟨rfl, number⟩, kind⟩, rfl⟩ := applied
+    obtain ⟨c, value⟩ := models.number number env
+    have traits := models.traits b env
+    rw [value] at traits
+    rw [Term.exact_binary, lowest, value]
+    obtain (rfl | rfl) | ⟨rfl | rfl, positive⟩ := kind
+    · rfl
+    · rfl
+    · exact times (traits.2 positive)
+    · have positive := traits.2 positive
+      simp [Extended.binary, Extended.div, Extended.recip, (Std.ne_of_lt positive).symm,
+        times (Field.IsOrdered.inv_pos_iff.2 positive)]
+  case aboveLowest =>
+    have lowest : ⟦unitOf .max⟧env = some .negInf := rfl
+    have below (x : K) : Extended.negInf.le (.finite x) ∧ ¬ (Extended.finite x).le .negInf := by simp [Extended.le]
+    unpack applied
+    rename_i test _ _ _ _
+    split at applied <;> simp only [provided_eq_some, Bool.and_eq_true, Term.same_iff] at applied
+    · obtain ⟨c, value⟩ := models.number applied.1 env
+      subst_vars
+      cases test <;> simp [← applied.2, lowest, value, Comparison.select, Extended.compare, below c]
+    · obtain ⟨⟨rfl, number⟩, rfl⟩ := applied
+      obtain ⟨c, value⟩ := models.number number env
+      cases test <;> simp [lowest, value, Comparison.select, Extended.compare, below c]
   case monotone operand =>
     unpack applied
     rename_i op _ count change _ _

@@ -9,6 +9,7 @@ from kernlark.lang.term import Apply1, Apply2, Binary, Select, Term, Unary
 from kernlark.prove.equivalence.derivation import MismatchError, Rewrite, Scope
 from kernlark.prove.equivalence.equate import Equater
 from kernlark.prove.equivalence.linearity import Depth, Linearity
+from kernlark.prove.equivalence.masks import Masks
 from kernlark.prove.equivalence.prepare import Preparer
 from kernlark.prove.equivalence.setting import Setting
 from kernlark.prove.equivalence.terms import has_fold, subterms
@@ -33,6 +34,7 @@ class Attempts:
     def __init__(self, setting: Setting, tidy: Tidier, equate: Equater) -> None:
         self._tidy = tidy
         self._equate = equate
+        self._masks = Masks(setting)
         self._prepare = Preparer(setting, tidy)
         self._linearity = partial(Linearity, setting, equate.rearranged)
 
@@ -52,6 +54,18 @@ class Attempts:
                 with suppress(MismatchError):
                     return self._joined(scope, *self._prepared(scope, *others))
             raise
+
+    def unshifted(self, scope: Scope, sides: Sides) -> Rewrite:
+        """As a call, where each side may shift a softmax by any number."""
+        reference, candidate = (side.then(self._masks.with_shifts_named(scope, side.after)) for side in sides)
+        reference, candidate = (side.then(self._tidy(scope, side.after)) for side in (reference, candidate))
+        upwards = self._linearity(Depth.FACTORS, upwards=True, divisors=True)
+        downwards = self._linearity(Depth.FACTORS, upwards=False)
+        sides = (
+            reference.then(upwards(scope, reference.after)),
+            candidate.then(downwards(scope, candidate.after)),
+        )
+        return self._joined(scope, *self._prepared(scope, *sides))
 
     def _prepared(self, scope: Scope, reference: Rewrite, candidate: Rewrite) -> Sides:
         reference, candidate = (side.then(self._tidy(scope, side.after)) for side in (reference, candidate))

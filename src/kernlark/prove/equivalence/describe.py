@@ -17,6 +17,7 @@ from kernlark.prove.equivalence.algebra import FormulaError
 from kernlark.prove.equivalence.cover import CoverageError
 from kernlark.prove.equivalence.derivation import MismatchError
 from kernlark.prove.equivalence.faults import SearchError
+from kernlark.prove.equivalence.literals import OverLogTwo
 from kernlark.prove.equivalence.setting import Setting
 from kernlark.prove.index import show
 
@@ -55,6 +56,8 @@ def describe(setting: Setting, term: Term) -> str:
     match term:
         case Literal():
             value = setting.literals.value(term)
+            if isinstance(value, OverLogTwo):
+                return f"{float(value.fraction):.10g} / log(2)"
             return "nan" if value is None else f"{float(value):.10g}"
         case OfIndex(index):
             return f"float({show(index, _NAMES)})"

@@ -11,14 +11,19 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from kernlark.errors import OpenObligationError
+from kernlark.lang.index import Num
 from kernlark.lang.term import Apply1, Read, Term, Unary
 from kernlark.prove.equivalence.derivation import MismatchError, Rewrite, Scope, in_operands, keep
 from kernlark.prove.equivalence.hits import narrow_to_hits
 from kernlark.prove.equivalence.integers import flags_as_choices
 from kernlark.prove.equivalence.lemmas import Lemmas, Narrowed, narrow
 from kernlark.prove.equivalence.loops import Loops
+from kernlark.prove.equivalence.masks import Masks, exponentiates_a_mask
 from kernlark.prove.equivalence.online import OnlineSums
+from kernlark.prove.equivalence.rescaled import Rescaled
 from kernlark.prove.equivalence.setting import Setting
+from kernlark.prove.equivalence.slots import Slots, has_slots
+from kernlark.prove.equivalence.spelling import Speller
 from kernlark.prove.equivalence.terms import arrays_in, has_fold, parts
 from kernlark.prove.equivalence.tidy import Tidier
 
@@ -35,14 +40,31 @@ class Expander:
         self._online = OnlineSums(setting)
         self._loops = Loops(setting, tidy, self._online, self._expanded)
         self._lemmas = Lemmas(lambda scope, read: self(scope, read).reversed())
+        self._masks = Masks(setting)
+        speller = Speller(setting)
+        self._slots = Slots(setting, speller, self._closed)
+        self._rescaled = Rescaled(setting, tidy, speller, self._closed)
 
     def __call__(self, scope: Scope, term: Term) -> Rewrite:
         rewrite = self._expanded(scope, term, self._is_wanted, share=True)
         rewrite = rewrite.then(flags_as_choices(self._setting, scope, rewrite.after))
+        if exponentiates_a_mask(rewrite.after):
+            rewrite = rewrite.then(self._masks(scope, rewrite.after))
         return rewrite.then(self._tidy(scope, rewrite.after))
 
     def _is_wanted(self, array: int) -> bool:
-        return array >= self._setting.task.input_count and array not in self._kept
+        return (
+            array >= self._setting.task.input_count
+            and array not in self._kept
+            and (array not in self._setting.numbers)
+        )
+
+    def _closed(self, scope: Scope, term: Term, bar: int | None = None) -> Rewrite:
+        """Expands a term of the candidate's, and moves its masks outwards."""
+        rewrite = self._expanded(scope, term, lambda array: array != bar and self._is_wanted(array))
+        if not self._setting.peaks:
+            return rewrite
+        return rewrite.then(self._masks(scope, rewrite.after)).then(lambda new: self._tidy(scope, new))
 
     def until_alike(self, scope: Scope, left: Term, right: Term) -> tuple[Rewrite, Rewrite]:
         """Unfolds the arrays that only one of the terms reads, bar those of loops."""
@@ -99,6 +121,11 @@ class Expander:
 
     def _opened(self, scope: Scope, read: Read) -> Rewrite:
         setting = self._setting
+        if has_slots(setting, read.array) and not isinstance(read.indices[-1], Num):
+            with suppress(MismatchError):
+                return self._slots(scope, read)
+        if setting.peaks and (rewrite := self._around_a_peak(scope, read)):
+            return rewrite
         if turns := setting.earlier_turns(read.array):
             return self._loops(scope, read, list(turns))
         if self._online.is_weight(read.array):
@@ -114,6 +141,24 @@ class Expander:
             rewrite = rewrite.then(self._tidy(scope, rewrite.after))
             rewrite = rewrite.then(narrow_to_hits(self._tidy, scope, rewrite.after))
         return rewrite
+
+    def _around_a_peak(self, scope: Scope, read: Read) -> Rewrite | None:
+        setting = self._setting
+        peaks = [peak for peak in setting.peaks.values() if peak.running not in self._rescaled.summing]
+        for peak in peaks:
+            if read.array == peak.latest:
+                return self._rescaled.maximum(scope, read, peak.running)
+            if read.array == peak.running:
+                return setting.unfold(scope, read)
+        if setting.is_carried(read.array) and any(
+            peak.arity == len(read.indices) and peak.running in setting.reached_from(read.array)
+            for peak in peaks
+        ):
+            if read.indices[-1] == Num(0):
+                return setting.unfold(scope, read)
+            with suppress(MismatchError):
+                return self._rescaled.total(scope, read)
+        return None
 
 
 def _reads_of(array: int, scope: Scope, term: Term) -> Iterator[Narrowed]:

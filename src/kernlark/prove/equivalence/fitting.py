@@ -56,6 +56,22 @@ def fitted(features: Sequence[Ix], samples: Sequence[tuple[Point, int]]) -> Ix:
     ).to_ix()
 
 
+def coefficients(rows: Sequence[Sequence[int]]) -> list[int]:
+    """A constant and whole weights, with which the other entries of each row sum to its last."""
+    if not rows or len(rows) < len(rows[0]) + SPARE_SAMPLES:
+        raise MismatchError
+    reduced, rank = fmpq_mat([[1, *row] for row in rows]).rref()
+    weights, column = [0] * len(rows[0]), 0
+    for row in range(rank):
+        while not reduced[row, column]:
+            column += 1
+        weight = reduced[row, len(weights)]
+        if column == len(weights) or weight.q != 1:
+            raise MismatchError
+        weights[column] = int(weight.p)
+    return weights
+
+
 def atoms_in(index: Ix) -> Iterator[Ix]:
     """The quotients, remainders and choices in an expression, the innermost first."""
     for atom, _ in Affine.of(index).terms:

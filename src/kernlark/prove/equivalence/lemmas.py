@@ -51,7 +51,11 @@ class Lemmas:
         self._known: dict[Narrowed, Lemma | MismatchError] = {}
 
     def __call__(self, scope: Scope, *terms: Term) -> Rewrite:
-        narrowed = narrow(scope, terms)
+        return self.under(scope, scope, *terms)
+
+    def under(self, general: Scope, scope: Scope, *terms: Term) -> Rewrite:
+        """The lemma has only facts of the `general` scope, and is used in one with more."""
+        narrowed = narrow(general, terms)
         if narrowed not in self._known:
             try:
                 self._known[narrowed] = lemma_of(narrowed.scope, self._derive, narrowed.terms)

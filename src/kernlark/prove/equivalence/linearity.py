@@ -57,6 +57,8 @@ class Linearity:
     upwards: bool
     signs: bool = False
     """A sum of squares becomes its maximum with zero, which keeps its sign known."""
+    divisors: bool = False
+    """A divisor that may be zero leaves a sum too. The sums must have constant counts."""
     _known: dict[tuple[Scope, Term], Rewrite] = field(default_factory=dict, init=False, compare=False)
 
     def __call__(self, scope: Scope, term: Term) -> Rewrite:
@@ -156,6 +158,11 @@ class Linearity:
     def _is_fixed(self, term: Term, index: int) -> bool:
         return index not in variables_in(term) and self.setting.traits(term).is_number
 
+    def _is_fixed_divisor(self, term: Term, index: int) -> bool:
+        if self.divisors:
+            return index not in variables_in(term) and self.setting.traits(term).finite
+        return self._is_fixed(Apply2(Binary.DIV, ONE, term), index)
+
     def _monomials(self, term: Term, index: int) -> list[_Monomial]:
         if self._is_fixed(term, index):
             return [_Monomial(fixed=(term,))]
@@ -179,8 +186,8 @@ class Linearity:
             case Apply2(Binary.MUL, a, b):
                 pairs = product(self._monomials(a, index), self._monomials(b, index))
                 return [_Monomial(p.fixed + q.fixed, p.varying + q.varying) for p, q in pairs]
-            case Apply2(Binary.DIV, a, b) if self._is_fixed(inverse := Apply2(Binary.DIV, ONE, b), index):
-                return _scaled(inverse, self._monomials(a, index))
+            case Apply2(Binary.DIV, a, b) if self._is_fixed_divisor(b, index):
+                return _scaled(Apply2(Binary.DIV, ONE, b), self._monomials(a, index))
             case Apply1(Unary.NEG, a):
                 return _scaled(_MINUS_ONE, self._monomials(a, index))
             case Apply2(Binary.ADD | Binary.SUB as op, a, b):

@@ -2,16 +2,25 @@
 
 import struct
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from fractions import Fraction
 from itertools import chain, combinations, combinations_with_replacement, permutations
 from math import inf
 
 from kernlark.lang.index import Num
 from kernlark.lang.reading import Reading, infinity_bits, magnitude, sign_bit
-from kernlark.lang.term import Binary, Fold, Format, Literal, OfIndex, Term
+from kernlark.lang.term import Apply1, Binary, Fold, Format, Literal, OfIndex, Term, Unary
 from kernlark.prove.equivalence.terms import ONE, UNITS, ZERO, subterms
 
-Value = Fraction | float
+
+@dataclass(frozen=True)
+class OverLogTwo:
+    """The fraction divided by `log 2`."""
+
+    fraction: Fraction
+
+
+Value = Fraction | OverLogTwo | float
 """A float here is an infinity."""
 
 _ROUND_NUMERATOR = 1 << 10
@@ -22,7 +31,7 @@ _MOST_CONSTANTS = 12
 class Literals:
     def __init__(self, readings: Sequence[Reading]) -> None:
         self.readings = tuple(readings)
-        self._read = {(reading.format, reading.bits): reading.value for reading in readings}
+        self._read = {(reading.format, reading.bits): reading for reading in readings}
         self._first: dict[Value | None, Term] = {
             0: ZERO,
             1: ONE,
@@ -35,10 +44,12 @@ class Literals:
         negative, bits = divmod(literal.bits, sign_bit(literal.format))
         if bits > infinity_bits(literal.format):
             return None
-        size: Value = inf
-        if bits < infinity_bits(literal.format):
-            size = self._read.get((literal.format, bits)) or magnitude(literal.format, bits)
-        return -size if negative else size
+        sign = -1 if negative else 1
+        if bits == infinity_bits(literal.format):
+            return sign * inf
+        if reading := self._read.get((literal.format, bits)):
+            return OverLogTwo(sign * reading.value) if reading.over_log_two else sign * reading.value
+        return sign * magnitude(literal.format, bits)
 
     def canonical(self, literal: Literal) -> Literal:
         """One literal for each value, whatever the format."""
@@ -62,19 +73,34 @@ def choose_readings(reference: Iterable[Term], candidate: Iterable[Term]) -> tup
     reference, candidate = list(reference), list(candidate)
     theirs, ours = _constants(reference), _constants(candidate)
     readings = {}
+    in_base_two = _has_base_two(candidate) and not _has_base_two(reference)
     for format, bits in _magnitudes(candidate):
         exact = magnitude(format, bits)
         if not is_round(exact):
             meanings = chain(
                 _expressions(theirs), [exact.limit_denominator(_SMALL_DENOMINATOR)], _triples(theirs)
             )
-            readings[format, bits] = _first_close(format, bits, meanings)
+            readings[format, bits] = (
+                in_base_two and _over_log_two(format, bits, [Fraction(1), *_expressions(theirs)])
+            ) or _first_close(format, bits, meanings)
     # The reference may multiply by a rounded reciprocal where the candidate divides.
     used = {reading.value for reading in readings.values() if reading} | set(ours)
     for format, bits in _magnitudes(reference):
         if magnitude(format, bits) not in used:
             readings[format, bits] = _first_close(format, bits, [1 / n for n in ours if n.denominator == 1])
     return tuple(reading for reading in readings.values() if reading)
+
+
+def _has_base_two(terms: Iterable[Term]) -> bool:
+    return any(
+        isinstance(part, Apply1) and part.op == Unary.EXP2 for term in terms for part in subterms(term)
+    )
+
+
+def _over_log_two(format: Format, bits: int, meanings: Iterable[Fraction]) -> Reading | None:
+    """`exp(a * x)` is `exp2(a / log(2) * x)`."""
+    readings = (Reading(format, bits, meaning.numerator, meaning.denominator, True) for meaning in meanings)
+    return next((reading for reading in readings if reading.close), None)
 
 
 def _first_close(format: Format, bits: int, meanings: Iterable[Fraction]) -> Reading | None:

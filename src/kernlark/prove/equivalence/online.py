@@ -37,7 +37,7 @@ class OnlineSums:
 
     def _is_rescaled(self, array: int) -> bool:
         setting = self._setting
-        if array < setting.first_kernel_array or setting.origin(array) != array:
+        if setting.peaks or array < setting.first_kernel_array or setting.origin(array) != array:
             return False
         term, rank = setting.term(array), setting.rank
         scaled = [total.array for total, _, _ in _scalings(term)]

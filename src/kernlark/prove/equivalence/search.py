@@ -34,6 +34,24 @@ class Equivalence:
 def prove_equivalence(translation: Translation, dataflow: Dataflow, deadline: Deadline) -> Equivalence:
     """Raises `OpenObligationError` if a result is not shown to equal the reference's."""
     setting = Setting(translation, dataflow, deadline)
+    maxima = {array: sums for array, sums in setting.running_maxima().items() if sums}
+    # A softmax alone may merge its threads' sums in any way. Attention rescales several sums by one maximum.
+    orders = (True, False) if any(len(sums) > 1 for sums in maxima.values()) else (False, True)
+    failures: list[OpenObligationError] = []
+    for by_peaks in orders if maxima else (False,):
+        if failures:
+            setting = Setting(translation, dataflow, deadline)
+        for array in maxima if by_peaks else ():
+            setting.follow_peak(array)
+        try:
+            return _proved(setting)
+        except OpenObligationError as error:
+            failures.append(error)
+    raise failures[0]
+
+
+def _proved(setting: Setting) -> Equivalence:
+    translation = setting.translation
     search = _Search(setting)
     results = zip(translation.results, setting.results, strict=True)
     lemmas = [(notes.name, search.result(notes.name, equation)) for notes, equation in results]
@@ -93,6 +111,7 @@ class _Search:
     def _derive(self, scope: Scope, expected: Term, computed: Term, patient: bool) -> Rewrite:
         candidate = self._over_reference(scope, computed)
         read = arrays_in(candidate.after) - frozenset(range(self._setting.task.input_count))
+        shifted, read = not read.isdisjoint(self._setting.numbers), read - self._setting.numbers
         # A reduction that just failed to match says more than the formulas around it.
         causes = self._equate.folds.failures
         causes.clear()
@@ -104,6 +123,8 @@ class _Search:
                 for operand in self._cuts.operands(expected, kept)
             )
             try:
+                if shifted:
+                    return self._matched.unshifted(scope, sides)
                 return self._matched(scope, sides, outlines if patient else None)
             except MismatchError as error:
                 causes.append(error)

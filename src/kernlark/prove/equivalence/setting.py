@@ -1,22 +1,24 @@
 """The arrays of the reference and of the candidate, as in `Check/Equivalence/Setting.lean`."""
 
 from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from functools import cache
 
 from kernlark.deadline import Deadline
 from kernlark.errors import Location, OpenObligationError
 from kernlark.lang.goal import Equation, Goal
-from kernlark.lang.index import Cond, Ix, Le, Num, Sub, Var
+from kernlark.lang.index import And, Cond, Ix, Le, Not, Num, Sub, Var
 from kernlark.lang.syntax import Apply, Name, Node
 from kernlark.lang.task import Translation
-from kernlark.lang.term import Binary, Fold, Ite, Read, Term, Undefined
+from kernlark.lang.term import Apply2, Binary, Fold, Ite, Read, Term, Undefined
 from kernlark.prove.dataflow import Dataflow
-from kernlark.prove.equivalence.derivation import Rewrite, Scope, congruence, keep
+from kernlark.prove.equivalence.derivation import Rewrite, Scope, congruence, in_part, keep
 from kernlark.prove.equivalence.laws import law
 from kernlark.prove.equivalence.literals import Literals, choose_readings
+from kernlark.prove.equivalence.peaks import Peak
 from kernlark.prove.equivalence.terms import arrays_in, first_variables, instantiate, parts, subterms, weaken
 from kernlark.prove.equivalence.traits import TraitTable
-from kernlark.prove.index import Affine, prove
+from kernlark.prove.index import Affine, prove, variables
 
 
 class Setting:
@@ -45,11 +47,17 @@ class Setting:
 
         self._ghosts: dict[Term, int] = {}
         self._origins: dict[int, int] = {}
+        self.numbers: set[int] = set()
+        """Ghosts that hold numbers, of which a proof needs to know no more."""
+        self.peaks: dict[int, Peak] = {}
+        """The running maxima whose rescaled sums are followed, by the ghost for each one's next value."""
         self.term = cache(self._term)
         self._own_values = cache(self._values_of_others)
-        self.rank: dict[int, int] = {}
+        self.rank: dict[int, float] = {}
         """Arrays that the results depend on. Each ranks above those it reads, bar the heads of its loops."""
         claims = (*self.results, *self.repeats, *self.demands)
+        self._first_ghost = max([self.first_kernel_array, *self._positions, *_arrays_read(dataflow)]) + 1
+        self._heads = self._loop_heads()
         self._rank_from([side for claim in claims for side in (claim.left, claim.right)], set())
         used = [array for array in self.rank if array >= task.input_count]
         reference = [self.term(array) for array in used if array < self.first_kernel_array]
@@ -57,7 +65,6 @@ class Setting:
         self.literals = Literals(choose_readings(reference, candidate))
         self.traits = TraitTable(self.literals, task.input_count, task.reference)
         self.reached_from = cache(self._reached_from)
-        self._first_ghost = max([self.first_kernel_array, *self._positions, *self.rank]) + 1
         self.multiplies = any(
             isinstance(part, Fold) and part.op == Binary.MUL for term in reference for part in subterms(term)
         )
@@ -66,7 +73,7 @@ class Setting:
     def _term(self, array: int) -> Term:
         if array < self.first_kernel_array:
             return self.task.reference[array - self.task.input_count]
-        if array in self._origins:
+        if array >= self._first_ghost:
             return list(self._ghosts)[array - self._first_ghost]
         match [self.dataflow.equations[position] for position in self._positions.get(array, ())]:
             case [equation]:
@@ -80,11 +87,27 @@ class Setting:
 
     def _rank_from(self, terms: list[Term], entered: set[int]) -> None:
         for array in sorted({array for term in terms for array in arrays_in(term)}):
-            if array not in entered:
-                entered.add(array)
-                if array >= self.task.input_count:
-                    self._rank_from([self.term(array)], entered)
-                self.rank[array] = len(self.rank)
+            heads = [] if array in entered else self._heads.get(array, [])
+            for first in (*(heads[:1] if entered.isdisjoint(heads) else ()), array):
+                if first not in entered:
+                    entered.add(first)
+                    if first >= self.task.input_count:
+                        self._rank_from([self.term(first)], entered)
+                    self.rank[first] = len(self.rank)
+
+    def _loop_heads(self) -> Mapping[int, list[int]]:
+        """For an array on the cycle of a value that a loop around it carries: the arrays of such values."""
+        reads = {array: arrays_in(self.term(array)) for array in self._positions}
+        readers = defaultdict(set)
+        for array, others in reads.items():
+            for other in others:
+                readers[other].add(array)
+        heads = defaultdict(list)
+        for head in filter(self.is_carried, sorted(reads)):
+            for array in _closure(head, reads) & _closure(head, readers):
+                if self.arity(head) + self.is_carried(array) <= self.arity(array):
+                    heads[array].append(head)
+        return heads
 
     def _reached_from(self, array: int) -> frozenset[int]:
         """The arrays that this one reads, directly or through others of lower rank."""
@@ -103,6 +126,81 @@ class Setting:
             self._ghosts[term] = array = self._first_ghost + len(self._ghosts)
             self._origins[array], self.rank[array] = origin, self.rank[origin]
         return self._ghosts[term]
+
+    def _defined(self, term: Term, rank: float) -> int:
+        array = self._ghosts.setdefault(term, self._first_ghost + len(self._ghosts))
+        self.rank[array] = rank
+        return array
+
+    def number(self, term: Term) -> int:
+        """A ghost with this definition, whose traits are known. It is not expanded."""
+        array = self._defined(term, len(self.rank))
+        self.numbers.add(array)
+        self.traits.ghosts[array] = term
+        return array
+
+    def running_maxima(self) -> dict[int, list[int]]:
+        """Each maximum that a loop carries, with the other values of that loop that depend on it."""
+        carried = [array for array in self.rank if self.is_carried(array)]
+        return {
+            array: [
+                other
+                for other in carried
+                if other != array
+                and self.arity(other) == self.arity(array)
+                and array in self.reached_from(other)
+            ]
+            for array in carried
+            if self._is_maximum(self._next_value(array)) and self._is_used_midway(array)
+        }
+
+    def _is_used_midway(self, array: int) -> bool:
+        """Something other than its own update reads the carried value within the loop."""
+        turn = Var(self.arity(array) - 1)
+        return any(
+            isinstance(part, Read) and part.array == array and part.indices[-1] == turn
+            for other in self._positions.keys() - self.reached_from(array)
+            for position in self._positions[other]
+            if array in arrays_in(term := self.dataflow.equations[position].right)
+            for part in subterms(term)
+        )
+
+    def _is_maximum(self, term: Term) -> bool:
+        if isinstance(term, Read) and self.is_carried(term.array):
+            term = self._next_value(term.array)
+        return isinstance(term, Apply2 | Fold) and term.op == Binary.MAX
+
+    def _next_value(self, array: int) -> Term:
+        term, own = self._last_equation(array).right, first_variables(self.arity(array))
+        while (
+            isinstance(term, Read) and term.indices == own and len(self._positions.get(term.array, ())) == 1
+        ):
+            term = self.term(term.array)
+        return term
+
+    def follow_peak(self, running: int) -> None:
+        """From now on, unfolding gives the next value of this running maximum as a read of a ghost."""
+        term = self._next_value(running)
+        latest = self._defined(term, self.rank[running] - 0.5)
+        self.peaks[latest] = Peak(running, latest, term, self.arity(running))
+
+    def _last_equation(self, array: int) -> Equation:
+        return self.dataflow.equations[self._positions[array][-1]]
+
+    def arity(self, array: int) -> int:
+        return self._last_equation(array).variables
+
+    def turn_facts(self, array: int) -> tuple[Cond, ...]:
+        """What holds in every turn of the loop that carries the array, the last included."""
+        counter = Var(self.arity(array) - 1)
+
+        def holds_throughout(fact: Cond) -> bool:
+            match fact:
+                case And(Le(Num(0), low), Not(Le(_, high))) if low == high == counter:
+                    return True
+            return counter.position not in variables(fact)
+
+        return tuple(filter(holds_throughout, self._last_equation(array).facts))
 
     def origin(self, array: int) -> int:
         """The array itself, unless it is a ghost."""
@@ -156,10 +254,16 @@ class Setting:
 
         This turns its own value into a read of that array too, so that the two can be merged.
         """
+        for peak in self.peaks.values():
+            is_itself = read.array == peak.latest and written is self.term(read.array)
+            if not is_itself and (cell := peak.indices(scope.depth, instance)):
+                return self._unfolded(scope, Read(peak.latest, cell)).reversed()
         if own := self._own_values(read.array).get(written):
             return self._unfolded(scope, Read(own.array, read.indices[: len(own.indices)])).reversed()
-        if not self._own_values(read.array) or isinstance(written, Fold):
+        if not (self._own_values(read.array) or self.peaks):
             return keep(instance)
+        if isinstance(written, Fold):
+            return in_part(instance, 0, lambda start: self._refolded(scope, read, written.start, start))
         return congruence(
             instance,
             [
@@ -170,8 +274,8 @@ class Setting:
 
     def _values_of_others(self, array: int) -> dict[Term, Read]:
         found = {}
-        if len(self._positions.get(array, ())) == 1:
-            depth = self.dataflow.equations[self._positions[array][0]].variables
+        if array in self.peaks or len(self._positions.get(array, ())) == 1:
+            depth = self.peaks[array].arity if array in self.peaks else self.arity(array)
             for other in arrays_in(self.term(array)) - {array}:
                 if len(positions := self._positions.get(other, [])) == 1:
                     equation = self.dataflow.equations[positions[0]]
@@ -188,11 +292,11 @@ class Setting:
         return True
 
     def definitions(self) -> tuple[Node, ...]:
-        last = max([*self._positions, *self._origins], default=0)
+        last = max([*self._positions, *self._ghosts.values()], default=0)
         return tuple(map(self._definition, range(self.first_kernel_array, last + 1)))
 
     def _definition(self, array: int) -> Node:
-        if array in self._origins:
+        if array >= self._first_ghost:
             return Apply("Definition.ghost", (self.term(array),))
         match self._positions.get(array):
             case [position]:
@@ -202,3 +306,17 @@ class Setting:
                 counting = Goal(self.dataflow.equations[following].facts, Le(Num(0), counter))
                 return Apply("Definition.carried", (first, following, counting))
         return Name("Definition.missing")
+
+
+def _arrays_read(dataflow: Dataflow) -> frozenset[int]:
+    return frozenset[int]().union(*[arrays_in(equation.right) for equation in dataflow.equations])
+
+
+def _closure(start: int, edges: Mapping[int, Iterable[int]]) -> set[int]:
+    found: set[int] = set()
+    pending = [start]
+    while pending:
+        new = set(edges.get(pending.pop(), ())) - found
+        found |= new
+        pending += new
+    return found

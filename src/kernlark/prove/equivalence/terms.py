@@ -17,6 +17,7 @@ from kernlark.lang.term import (
     Read,
     Select,
     Term,
+    Unary,
 )
 from kernlark.prove.index import substitute, variables
 
@@ -30,6 +31,7 @@ UNITS: Mapping[Binary, Term] = {
 }
 JOINS = (Binary.ADD, Binary.MAX, Binary.MIN)
 """The operations whose trees are taken for reductions. A product is most often just a formula."""
+EXPONENTIALS = (Unary.EXP, Unary.EXP2)
 
 
 def parts(term: Term) -> tuple[Term, ...]:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from fractions import Fraction
+from functools import partial
 
 from kernlark.lang.index import ALWAYS, NEVER, And, Not, Num, Var
 from kernlark.lang.term import (
@@ -21,11 +22,12 @@ from kernlark.lang.term import (
     Undefined,
 )
 from kernlark.prove.equivalence import laws
-from kernlark.prove.equivalence.derivation import Rewrite, Scope, congruence, in_operands, keep
+from kernlark.prove.equivalence.derivation import Rewrite, Scope, congruence, in_operands, in_part, keep
 from kernlark.prove.equivalence.integers import simplify_integers
 from kernlark.prove.equivalence.laws import law
 from kernlark.prove.equivalence.reroll import reroll
 from kernlark.prove.equivalence.setting import Setting
+from kernlark.prove.equivalence.spelling import at_least_zero, margin
 from kernlark.prove.equivalence.terms import JOINS, ONE, UNITS, ZERO, joined, operands, parts, with_parts
 from kernlark.prove.index import Affine, simplify_cond
 
@@ -60,6 +62,9 @@ class Tidier:
                 decided = simplify_cond(condition, scope.facts)
                 if decided in (ALWAYS, NEVER):
                     return laws.resolve(scope, term, decided == ALWAYS).then(lambda arm: self(scope, arm))
+                if self._setting.peaks and (form := margin(condition)) is not None:
+                    # Simplified by the ranges, the masks of neighbouring registers would differ in shape.
+                    decided = at_least_zero(Affine.of(scope.simplify(form.to_ix())))
                 return laws.recondition(scope, term, decided).then(lambda new: self._inside(scope, new))
         return self._inside(scope, term)
 
@@ -94,6 +99,12 @@ class Tidier:
                 if _has_unit(op, term):
                     return laws.regroup(op, term, joined(op, operands(op, term)))
                 return reroll(scope, term, self._setting.first_kernel_array)
+            case Select(_, Ite(_, Literal(), Literal()) as flag, Literal()):
+                arms = [
+                    in_part(term, 0, partial(laws.resolve, inner, outcome=outcome))
+                    for inner, outcome in zip(scope.of_parts(flag), (True, False), strict=True)
+                ]
+                return laws.cases(flag.condition, *arms)
             case Select(comparison, a, b, yes, no):
                 if comparison != Comparison.EQ and (yes, no) in ((b, a), (a, b)):
                     return law("extremum", term, Apply2(Binary.MAX if yes == b else Binary.MIN, a, b))

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from kernlark.lang.index import Num
 from kernlark.lang.term import Apply1, Apply2, Binary, Fold, Ite, Literal, OfIndex, Read, Select, Term, Unary
-from kernlark.prove.equivalence.literals import Literals, Value
+from kernlark.prove.equivalence.literals import Literals, OverLogTwo, Value
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,8 @@ def _number(defined: bool, nonneg: bool = False, positive: bool = False) -> Trai
 
 
 def _literal(value: Value | None) -> Traits:
+    if isinstance(value, OverLogTwo):
+        value = value.fraction
     if isinstance(value, Fraction):
         return _number(True, value >= 0, value > 0)
     return Traits() if value is None else Traits(True, value < 0, value > 0)
@@ -91,6 +93,8 @@ class TraitTable:
         self._input_count = input_count
         self._reference = reference
         self._known: dict[Term, Traits] = {}
+        self.ghosts: dict[int, Term] = {}
+        """Definitions of arrays that are the proof's own."""
 
     def __call__(self, term: Term) -> Traits:
         if term not in self._known:
@@ -107,6 +111,8 @@ class TraitTable:
                 return _number(True)
             case Read(array) if array < self._input_count + len(self._reference):
                 return self(self._reference[array - self._input_count])
+            case Read(array) if array in self.ghosts:
+                return self(self.ghosts[array])
             case Apply1(op, a):
                 return _unary(op, self(a))
             case Apply2(Binary.MUL, a, b) if a == b:

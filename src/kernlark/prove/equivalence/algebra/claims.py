@@ -19,6 +19,14 @@ class Constant(Node, lean="Formula.constant"):
     denominator: int
 
 
+class ConstantOverLogTwo(Node, lean="Formula.overLogTwo"):
+    format: Format
+    bits: int
+    negative: bool
+    numerator: int
+    denominator: int
+
+
 class Call(Node, lean="Formula.unary"):
     op: Unary
     a: "Formula"
@@ -38,7 +46,7 @@ class Selection(Node, lean="Formula.select"):
     no: "Formula"
 
 
-Formula = Atom | Constant | Call | Operation | Selection
+Formula = Atom | Constant | ConstantOverLogTwo | Call | Operation | Selection
 
 
 class Relation(Symbol):
@@ -178,8 +186,12 @@ def _domain(op: Unary, a: Formula) -> Claim:
 def meaning(result: Formula) -> Claim:
     """What the operation at the top of the formula means."""
     match result:
-        case Constant(_, _, negative, numerator, denominator):
-            size = Call(Unary.NEG, result) if negative else result
+        case Constant(_, _, negative, numerator, denominator) | ConstantOverLogTwo(
+            _, _, negative, numerator, denominator
+        ):
+            size: Formula = Call(Unary.NEG, result) if negative else result
+            if isinstance(result, ConstantOverLogTwo):
+                size = _times(size, Call(Unary.LOG, _plus(_ONE, _ONE)))
             scaled = equal(_times(size, natural(denominator)), natural(numerator))
             return _implies(Signed(natural(denominator), Relation.NONZERO), scaled)
         case Call(op, a):

@@ -14,6 +14,7 @@ from kernlark.prove.equivalence.algebra.claims import (
     Call,
     Claim,
     Constant,
+    ConstantOverLogTwo,
     Formula,
     Relation,
     Signed,
@@ -74,8 +75,8 @@ def prove_identity(identity: Identity, deadline: Deadline) -> tuple[object, ...]
 
 def by_value(formula: Formula) -> Formula:
     """Forgets how each constant was written, as the checker's comparison of formulas does."""
-    if isinstance(formula, Constant):
-        return Constant(Format.F64, 0, formula.negative, formula.numerator, formula.denominator)
+    if isinstance(formula, Constant | ConstantOverLogTwo):
+        return type(formula)(Format.F64, 0, formula.negative, formula.numerator, formula.denominator)
     children: list[Any] = [
         by_value(child) if isinstance(child, Formula) else child for child in formula.children()
     ]

@@ -9,10 +9,19 @@ from itertools import count
 from kernlark.lang.syntax import Node
 from kernlark.lang.term import Apply1, Apply2, Binary, Literal, Select, Term
 from kernlark.prove.equivalence import laws
-from kernlark.prove.equivalence.algebra.claims import Atom, Call, Constant, Formula, Operation, Selection
+from kernlark.prove.equivalence.algebra.claims import (
+    Atom,
+    Call,
+    Constant,
+    ConstantOverLogTwo,
+    Formula,
+    Operation,
+    Selection,
+)
 from kernlark.prove.equivalence.algebra.identity import Identity, Sign, by_value, prove_identity
 from kernlark.prove.equivalence.algebra.samples import Samples
 from kernlark.prove.equivalence.derivation import MismatchError, Rewrite, congruence, keep
+from kernlark.prove.equivalence.literals import OverLogTwo
 from kernlark.prove.equivalence.setting import Setting
 from kernlark.prove.equivalence.terms import UNITS, parts, subterms, with_parts
 from kernlark.prove.equivalence.traits import Traits
@@ -140,8 +149,11 @@ class Algebra:
 
     def _formula(self, term: Term, opaque: set[Term], atoms: list[Term]) -> Formula:
         """Adds the atoms that it meets to the list."""
-        if isinstance(term, Literal) and isinstance(value := self._setting.literals.value(term), Fraction):
-            return Constant(term.format, term.bits, value < 0, abs(value.numerator), value.denominator)
+        if isinstance(term, Literal):
+            value = self._setting.literals.value(term)
+            kind = ConstantOverLogTwo if isinstance(value, OverLogTwo) else Constant
+            if isinstance(value := value.fraction if isinstance(value, OverLogTwo) else value, Fraction):
+                return kind(term.format, term.bits, value < 0, abs(value.numerator), value.denominator)
         if _is_operation(term) and term not in opaque:
             inner: Sequence[Formula] = [self._formula(part, opaque, atoms) for part in parts(term)]
             match term:

@@ -10,6 +10,7 @@ from kernlark.prove.equivalence.algebra.claims import (
     Atom,
     Call,
     Constant,
+    ConstantOverLogTwo,
     Formula,
     Operation,
     Relation,
@@ -23,6 +24,7 @@ Values = tuple[Decimal | None, ...]
 _PRECISE = Context(prec=70, Emax=10**9, Emin=-(10**9))
 _TOLERANCE = Decimal("1e-25")
 _SAMPLES = 64
+_LOG_TWO = Decimal(2).ln(_PRECISE)
 
 
 def _logarithm(x: Decimal) -> Decimal:
@@ -36,10 +38,10 @@ _UNARY: Mapping[Unary, Callable[[Decimal], Decimal]] = {
     Unary.SQRT: Decimal.sqrt,
     Unary.RSQRT: lambda x: 1 / x.sqrt(),
     Unary.EXP: Decimal.exp,
-    Unary.EXP2: lambda x: (x * Decimal(2).ln()).exp(),
+    Unary.EXP2: lambda x: (x * _LOG_TWO).exp(),
     Unary.EXPM1: lambda x: x.exp() - 1,
     Unary.LOG: _logarithm,
-    Unary.LOG2: lambda x: _logarithm(x) / Decimal(2).ln(),
+    Unary.LOG2: lambda x: _logarithm(x) / _LOG_TWO,
     Unary.LOG1P: lambda x: _logarithm(x + 1),
     Unary.TANH: lambda x: (2 / (1 + (-2 * abs(x)).exp()) - 1).copy_sign(x),
     # A proof may assume nothing of these three, so arbitrary functions stand in for them.
@@ -95,6 +97,8 @@ class Samples:
         match formula:
             case Constant():
                 return (_value(formula),) * self._count
+            case ConstantOverLogTwo():
+                return (_value(formula) / _LOG_TWO,) * self._count
             case Call(op):
                 return tuple([_attempt(_UNARY[op], column) for column in columns])
             case Operation(op):
@@ -143,5 +147,5 @@ def _with_sign(point: Decimal, sign: Relation | None) -> Decimal:
     return point.copy_abs() if sign else point
 
 
-def _value(constant: Constant) -> Decimal:
+def _value(constant: Constant | ConstantOverLogTwo) -> Decimal:
     return Decimal(-constant.numerator if constant.negative else constant.numerator) / constant.denominator

@@ -1,0 +1,125 @@
+"""Reads an array whose last index picks one of several registers, as a matrix instruction reads its operands.
+
+The slots that one read can pick hold terms of one shape, whose indices differ. A lemma gives them as one
+term over the slot, so a contraction over a fragment becomes a plain sum over the cells behind it.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import cache, reduce
+
+from kernlark.lang.index import And, Cond, Eq, Ix, Le, Num, Or, Var
+from kernlark.lang.term import Ite, Read, Term
+from kernlark.prove.equivalence import laws
+from kernlark.prove.equivalence.derivation import Lemma, MismatchError, Rewrite, Scope, congruence
+from kernlark.prove.equivalence.lemmas import Lemmas, lemma_of, use
+from kernlark.prove.equivalence.setting import Setting
+from kernlark.prove.equivalence.spelling import Speller, samples
+from kernlark.prove.equivalence.terms import first_variables, variables_in
+from kernlark.prove.index import evaluate, variables
+
+Expand = Callable[[Scope, Term], Rewrite]
+
+
+class Slots:
+    """Every rewrite here is downwards. `expand` unfolds a term as far as it goes."""
+
+    def __init__(self, setting: Setting, speller: Speller, expand: Expand) -> None:
+        self._setting = setting
+        self._speller = speller
+        self._expand = expand
+        # Several instructions take the same fragment, and each has an array of its own.
+        self._closed = Lemmas(self._closed_form)
+        self._arm = cache(self._arm_lemma)
+        self._family = cache(self._family_lemma)
+
+    def __call__(self, scope: Scope, read: Read) -> Rewrite:
+        picked = tuple(sorted({evaluate(read.indices[-1], point) for point in samples(scope)}))
+        lemma = self._family(read.array, picked) if picked else None
+        if not (lemma and self._setting.proves(scope, laws.all_of(lemma.equation.facts, read.indices))):
+            raise MismatchError
+        rewrite = use(scope, lemma, read.indices).reversed()
+        return rewrite.then(self._speller.shortened(scope, rewrite.after))
+
+    def _family_lemma(self, array: int, picked: tuple[int, ...]) -> Lemma | None:
+        depth = self._setting.arity(array)
+        slot = Var(depth - 1)
+        facts = tuple([fact for fact in self._setting.facts(array) if slot.position not in variables(fact)])
+        outer, among = Scope(depth, facts, facts), (_among(slot, picked), *facts)
+        scope = Scope(depth, among, among)
+        unfolded = self._setting.unfold(scope, Read(array, first_variables(depth)))
+        arms = {number: _arm_at(unfolded.after, slot, number) for number in picked}
+        try:
+            closed = [(Eq(slot, Num(k)), self._closed(outer, arm).before) for k, arm in arms.items()]
+            joint = self._speller.joint(scope, closed)
+            lemmas = {k: self._arm(outer, k, arm, joint) for k, arm in arms.items()}
+        except MismatchError:
+            return None
+        rewrite = unfolded.then(self._through(scope, unfolded.after, slot, picked, lemmas))
+        return lemma_of(scope, lambda _: rewrite.reversed(), ())
+
+    def _closed_form(self, scope: Scope, arm: Term) -> Rewrite:
+        rewrite = self._expand(scope, arm)
+        return rewrite.then(self._speller.merged(scope, rewrite.after)).reversed()
+
+    def _arm_lemma(self, outer: Scope, number: int, arm: Term, joint: Term) -> Lemma:
+        scope = outer.assume(Eq(Var(outer.depth - 1), Num(number)))
+        closed = self._closed.under(outer, scope, arm)
+        return lemma_of(scope, lambda _: self._speller.respelt(scope, joint, closed.before).then(closed), ())
+
+    def _through(
+        self, scope: Scope, term: Term, slot: Var, picked: Sequence[int], lemmas: dict[int, Lemma]
+    ) -> Rewrite:
+        """Rewrites each arm that a picked slot reaches to the joint term."""
+        if not _picks(term, slot):
+            first = use(scope, lemmas[picked[0]], first_variables(scope.depth)).reversed()
+            if len(picked) == 1:
+                return first
+            here = Eq(slot, Num(picked[0]))
+            inside, outside = scope.of_parts(Ite(here, term, term))
+            arms = [
+                self._through(*side, lemmas)
+                for side in ((inside, term, slot, picked[:1]), (outside, term, slot, picked[1:]))
+            ]
+            return laws.cases(here, *arms).then(laws.merge)
+        assert isinstance(term, Ite)
+        yes = [number for number in picked if _holds_at(term.condition, slot, number)]
+        no = [number for number in picked if number not in yes]
+        if not (yes and no):
+            resolved = laws.resolve(scope, term, bool(yes))
+            return resolved.then(self._through(scope, resolved.after, slot, picked, lemmas))
+        each = zip(scope.of_parts(term), (term.yes, term.no), (yes, no), strict=True)
+        both = congruence(term, [self._through(inner, arm, slot, some, lemmas) for inner, arm, some in each])
+        return both.then(laws.merge)
+
+
+def has_slots(setting: Setting, array: int) -> bool:
+    if not setting.is_plain(array) or setting.arity(array) < 2:
+        return False
+    slot = Var(setting.arity(array) - 1)
+    term = setting.term(array)
+    return _picks(term, slot) and slot.position not in variables_in(_arm_at(term, slot, 0))
+
+
+def _picks(term: Term, slot: Var) -> bool:
+    return isinstance(term, Ite) and variables(term.condition) == {slot.position}
+
+
+def _holds_at(condition: Cond, slot: Var, number: int) -> bool:
+    return evaluate(condition, (*[0] * slot.position, number))
+
+
+def _arm_at(term: Term, slot: Var, number: int) -> Term:
+    while isinstance(term, Ite) and _picks(term, slot):
+        term = term.yes if _holds_at(term.condition, slot, number) else term.no
+    return term
+
+
+def _among(slot: Ix, picked: Sequence[int]) -> Cond:
+    within = And(Le(Num(picked[0]), slot), Le(slot, Num(picked[-1])))
+    if len(picked) == picked[-1] - picked[0] + 1:
+        return within
+    return And(within, reduce(Or, [Eq(slot, Num(number)) for number in picked[1:]], _first(slot, picked)))
+
+
+def _first(slot: Ix, picked: Sequence[int]) -> Cond:
+    return Eq(slot, Num(picked[0]))
