@@ -12,7 +12,8 @@ from kernlark.prove.equivalence.linearity import Depth, Linearity
 from kernlark.prove.equivalence.masks import Masks
 from kernlark.prove.equivalence.prepare import Preparer
 from kernlark.prove.equivalence.setting import Setting
-from kernlark.prove.equivalence.terms import has_fold, subterms
+from kernlark.prove.equivalence.spelling import Speller
+from kernlark.prove.equivalence.terms import has_fold, subterms, variables_in
 from kernlark.prove.equivalence.tidy import Tidier
 
 # How far to multiply out the sums of the reference and of the candidate, from the cheapest attempt on.
@@ -34,7 +35,7 @@ class Attempts:
     def __init__(self, setting: Setting, tidy: Tidier, equate: Equater) -> None:
         self._tidy = tidy
         self._equate = equate
-        self._masks = Masks(setting)
+        self._masks = Masks(setting, Speller(setting))
         self._prepare = Preparer(setting, tidy)
         self._linearity = partial(Linearity, setting, equate.rearranged)
 
@@ -61,11 +62,13 @@ class Attempts:
         reference, candidate = (side.then(self._tidy(scope, side.after)) for side in (reference, candidate))
         upwards = self._linearity(Depth.FACTORS, upwards=True, divisors=True)
         downwards = self._linearity(Depth.FACTORS, upwards=False)
-        sides = (
-            reference.then(upwards(scope, reference.after)),
-            candidate.then(downwards(scope, candidate.after)),
-        )
-        return self._joined(scope, *self._prepared(scope, *sides))
+        reference = reference.then(upwards(scope, reference.after))
+        candidate = candidate.then(downwards(scope, candidate.after))
+        candidate = candidate.then(self._tidy(scope, candidate.after))
+        for shift in self._masks.shifts(candidate.after)[:1]:
+            if max(variables_in(shift), default=0) < scope.depth:
+                candidate = candidate.then(self._masks.aligned(scope, candidate.after, shift))
+        return self._joined(scope, *self._prepared(scope, reference, candidate))
 
     def _prepared(self, scope: Scope, reference: Rewrite, candidate: Rewrite) -> Sides:
         reference, candidate = (side.then(self._tidy(scope, side.after)) for side in (reference, candidate))

@@ -40,8 +40,8 @@ class Expander:
         self._online = OnlineSums(setting)
         self._loops = Loops(setting, tidy, self._online, self._expanded)
         self._lemmas = Lemmas(lambda scope, read: self(scope, read).reversed())
-        self._masks = Masks(setting)
         speller = Speller(setting)
+        self._masks = Masks(setting, speller)
         self._slots = Slots(setting, speller, self._closed)
         self._rescaled = Rescaled(setting, tidy, speller, self._closed)
 

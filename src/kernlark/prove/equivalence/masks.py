@@ -32,14 +32,16 @@ from kernlark.prove.equivalence.derivation import (
     keep,
 )
 from kernlark.prove.equivalence.setting import Setting
+from kernlark.prove.equivalence.spelling import Speller
 from kernlark.prove.equivalence.steps import LOWEST
-from kernlark.prove.equivalence.terms import EXPONENTIALS, ZERO, outside_folds, parts, subterms
+from kernlark.prove.equivalence.terms import EXPONENTIALS, ZERO, arrays_in, outside_folds, parts, subterms
 from kernlark.prove.index import variables
 
 
 class Masks:
-    def __init__(self, setting: Setting) -> None:
+    def __init__(self, setting: Setting, speller: Speller) -> None:
         self._setting = setting
+        self._speller = speller
 
     def __call__(self, scope: Scope, term: Term) -> Rewrite:
         if not _has_lowest(term):
@@ -123,6 +125,26 @@ class Masks:
         definition, digits = _abstracted(scope.depth, rewrite.after)
         cell = Read(self._setting.number(definition), digits)
         return rewrite.then(self._setting.unfold(scope, cell).reversed())
+
+    def shifts(self, term: Term) -> list[Read]:
+        """The named maxima in the term."""
+        return [
+            part for part in subterms(term) if isinstance(part, Read) and part.array in self._setting.numbers
+        ]
+
+    def aligned(self, scope: Scope, term: Term, shift: Read) -> Rewrite:
+        """Writes each named maximum that is equal to the shift as the shift."""
+        setting = self._setting
+        if term == shift or setting.numbers.isdisjoint(arrays_in(term)):
+            return keep(term)
+        if not isinstance(term, Read):
+            return in_parts(scope, term, lambda inner, part: self.aligned(inner, part, shift))
+        with suppress(MismatchError):
+            if term.array == shift.array:
+                return self._speller.respelt(scope, term, shift)
+            own, other = setting.unfold(scope, term), setting.unfold(scope, shift)
+            return own.then(self._speller.respelt(scope, own.after, other.after)).then(other.reversed())
+        return keep(term)
 
     def _witnessed(self, scope: Scope, term: Term) -> Rewrite:
         """Rewrites the term to its maximum with one of its operands that is a number, which comes first."""

@@ -55,7 +55,7 @@ class Rescaled:
         self._speller = speller
         self._expand = expand
         self._algebra = Algebra(setting)
-        self._masks = Masks(setting)
+        self._masks = Masks(setting, speller)
         self._maximum = cache(self._maximum_lemma)
         self._total = cache(self._total_lemma)
         self.summing: set[int] = set()
@@ -129,10 +129,10 @@ class Rescaled:
         turn = self._setting.unfold(scope, following)
         turn = turn.then(self._expand(scope, turn.after, total.array))
         own, factor, added = _taken_apart(turn.after, total.array)
-        for shift in self._shifts(factor):
+        for shift in self._masks.shifts(factor):
             weight = _unshifted(factor, shift)
             later = self._tidy(scope, laws.successor(outer, weight))
-            later = later.then(self._aligned(scope, later.after, shift))
+            later = later.then(self._masks.aligned(scope, later.after, shift))
             if shift in subterms(later.after) and self._setting.traits(later.after).positive:
                 break
         else:
@@ -142,7 +142,7 @@ class Rescaled:
         turn = turn.then(laws.regroup(Binary.ADD, turn.after, Apply2(Binary.ADD, product, added)))
         kept = laws.regroup(Binary.MUL, product, scaled)
         kept = kept.then(congruence(scaled, (keep(factor), self._speller.respelt(scope, own, total))))
-        turn = turn.then(congruence(turn.after, (kept, self._aligned(scope, added, shift))))
+        turn = turn.then(congruence(turn.after, (kept, self._masks.aligned(scope, added, shift))))
         step = congruence(_times(later.before, following), (later, turn))
         step = step.then(self._cancelled(scope, later.after, turn.after, shift))
         family = _times(weight, total)
@@ -154,27 +154,12 @@ class Rescaled:
         """The first total may come from an earlier loop, with a shift of its own."""
         rewrite = self._expand(scope, start, None)
         match rewrite.after:
-            case Apply2(Binary.MUL, weight, total) if len(shifts := self._shifts(weight)) == 1:
+            case Apply2(Binary.MUL, weight, total) if len(shifts := self._masks.shifts(weight)) == 1:
                 rewrite = rewrite.then(
-                    in_part(rewrite.after, 1, lambda _: self._aligned(scope, total, *shifts))
+                    in_part(rewrite.after, 1, lambda _: self._masks.aligned(scope, total, *shifts))
                 )
                 return rewrite.then(self._cancelled(scope, weight, parts(rewrite.after)[1], *shifts))
         return rewrite
-
-    def _shifts(self, term: Term) -> list[Read]:
-        return [
-            part for part in subterms(term) if isinstance(part, Read) and part.array in self._setting.numbers
-        ]
-
-    def _aligned(self, scope: Scope, term: Term, shift: Read) -> Rewrite:
-        """Writes the cells that are the shift's own as it is written."""
-        if shift.array not in arrays_in(term):
-            return keep(term)
-        if not isinstance(term, Read):
-            return in_parts(scope, term, lambda inner, part: self._aligned(inner, part, shift))
-        if self._setting.proves(scope, laws.all_equal(term.indices, shift.indices)):
-            return laws.reindex(scope, term, shift.indices)
-        return keep(term)
 
     def _cancelled(self, scope: Scope, weight: Term, term: Term, shift: Read) -> Rewrite:
         """Rewrites `weight * term` to the term without the shift."""
