@@ -17,6 +17,7 @@ partial def decodeSource (_ : Unit) : Decoder Source :=
 instance : Decode Source := ⟨decodeSource ()⟩
 instance : Decode Landed := record Landed.mk
 instance : Decode Effect := ⟨constructors% Effect [load, store, atomic, wait, receive, agree, pend, land]⟩
+instance : Decode Dye := ⟨constructors% Dye [plain, of]⟩
 instance : Decode Mark := record Mark.mk
 instance : Decode Quiet := ⟨constructors% Quiet [run, jump, restate, reclock, bitwise]⟩
 

@@ -50,6 +50,7 @@ theorem ordered_one_way {u write v other own kind} (first : script.Occurs u writ
   have compared : (!kind.disturbs own || a.mark.pc.ble b.mark.pc) = true := by
     cases h : kind.disturbs own <;> simp [h, Site.event] at inOrder ⊢; exact inOrder
   simp only [Site.pairDuties, writes, Site.access_of_kind access, Nat.beq_refl, beq_self_eq_true, disturbs, compared,
+    Dye.differs_of_has (hasSites.dyed a memberA _ happensA) (hits.2.2 ▸ hasSites.dyed b memberB _ happensB),
     Ix.surelyDiffers_of_eq (x.cell.trans (hits.2.2.trans y.cell.symm)), Bool.not_false, Bool.and_self, cond_true, met_claim] at duties
   have claim := duties _ ((allHold_cons ..).2 ⟨collide, facts⟩)
   split at claim

@@ -150,10 +150,23 @@ Effect = (
 )
 
 
+class Plain(Node, lean="Dye.plain"):
+    pass
+
+
+class Dyed(Node, lean="Dye.of"):
+    palette: Ix
+    colour: int
+
+
+PLAIN = Plain()
+
+
 class Mark(Node, lean="Mark.mk"):
     pc: int
     clock: Clock
     effect: Effect
+    dye: Plain | Dyed = PLAIN
 
 
 class Block(Node, lean="Segment.block"):

@@ -66,7 +66,7 @@ def launchDuties (setting : Setting) (segment : Segment) (updates : List Update)
   let sites := outline.sites 6 launch.facts (.num 0)
   let writes := Writes.of outline sites
   [Duty.unless .launch [] launch.valid ++ followed ++ Duty.unless .plan [final.pc] (launch.code.length ≤ final.pc),
-    safetyDuties launch contents outline sites,
+    sites.flatMap Site.dyeDuties ++ safetyDuties launch contents outline sites,
     Duty.unless .plan []
         ((writes.stores.map (·.region) ++ writes.updated).all fun region =>
           region.space != .global || updates.any (·.buffer == region.number)) ++

@@ -34,7 +34,8 @@ theorem Launch.locate {launch : Launch} {env : List Int} (long : 6 ≤ env.lengt
     simp [facts] at holds
     exact ⟨⟨⟨a.toNat, b.toNat, c.toNat⟩, ⟨d.toNat, e.toNat, f.toNat⟩⟩, ext, by simp [ThreadId.env]; omega⟩
 
-theorem Setting.script_hasSites (setting : Setting) (segment : Segment) :
+theorem Setting.script_hasSites (setting : Setting) (segment : Segment)
+    (dyed : ∀ site ∈ (segment.outline 6).sites 6 setting.launch.facts (.num 0), Met arith arrays site.dyeDuties) :
     (setting.script arith arrays segment memory).HasSites arrays
       ((segment.outline 6).sites 6 setting.launch.facts (.num 0)) where
   site := fun {id _} occurs =>
@@ -44,6 +45,7 @@ theorem Setting.script_hasSites (setting : Setting) (segment : Segment) :
     obtain ⟨id, ext, rfl⟩ := Launch.locate (happens.length ▸ long) (inside _ happens.facts)
     exact ⟨id, List.prefix_append .., (Launch.facts_iff _ id ext).1 (inside _ happens.facts),
       Outline.event_of_site (env := id.env) member happens⟩
+  dyed site member _ := Site.dyeDuties_sound (dyed site member)
 
 theorem Update.supplies {script : Script α} [script.arith.Exact] {outline : Outline} {sites} {update : Update}
     {cell : Nat} (outlined : ∀ id, script.events id = outline.events script.arith arrays id.env 0)
@@ -73,11 +75,11 @@ theorem launchDuties_sound [laws : arith.Exact] {launch shared locals segment up
     (after : ∀ memory : Memory α, memory.Contains arith arrays buffers (contents.after updates) → post memory) :
     launch.valid ∧ Machine.Finishes ⟨arith, launch, buffers.map (·.bytes)⟩ post (.start memory) := by
   simp only [launchDuties, List.forall_mem_cons, met_append, met_unless, met_flatMap, decide_eq_true_eq] at met
-  obtain ⟨⟨⟨valid, followed⟩, exits⟩, safe, ⟨covered, updated⟩, _⟩ := met
+  obtain ⟨⟨⟨valid, followed⟩, exits⟩, ⟨dyed, safe⟩, ⟨covered, updated⟩, _⟩ := met
   let setting := Setting.of buffers launch shared locals
   let script := setting.script arith arrays segment memory
   have : script.arith.Exact := laws
-  have hasSites : script.HasSites arrays _ := setting.script_hasSites segment
+  have hasSites : script.HasSites arrays _ := setting.script_hasSites segment dyed
   have starts : script.StartsWith arrays contents := fun buffer cell inside => by
     refine contains buffer cell (Nat.lt_of_mul_lt_mul_right (a := (buffers.getD buffer default).format.bytes) ?_)
     refine Nat.lt_of_lt_of_eq inside (show (buffers.map (·.bytes)).getD buffer 0 =

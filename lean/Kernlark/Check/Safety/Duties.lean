@@ -122,6 +122,16 @@ def Effect.access : Effect → Option (AccessKind × Region)
   | atomic region .. => some (.atomic, region)
   | _ => none
 
+def Dye.differs : Dye → Dye → Bool
+  | of palette colour, of other tint => !colour.beq tint && palette == other
+  | _, _ => false
+
+def Site.dyeDuties (site : Site) : List Duty :=
+  match site.mark.dye with
+  | .plain => []
+  | .of palette colour =>
+    Duty.claim .closedForm [site.mark.pc] site.facts (.eq (palette.subst [site.mark.effect.cell]) (.num colour))
+
 /-- What must hold of two sites, in this order. -/
 def Site.pairDuties (a b : Site) : List Duty :=
   let about := [a.mark.pc, b.mark.pc]
@@ -130,7 +140,8 @@ def Site.pairDuties (a b : Site) : List Duty :=
   match a.mark.effect.access, b.mark.effect.access with
   | some (own, region), some (kind, other) =>
     bif region.number.beq other.number && region.space == other.space && own.disturbs kind &&
-        (!kind.disturbs own || a.mark.pc.ble b.mark.pc) && !x.cell.surelyDiffers y.cell then
+        (!kind.disturbs own || a.mark.pc.ble b.mark.pc) && !a.mark.dye.differs b.mark.dye &&
+        !x.cell.surelyDiffers y.cell then
       Duty.claim .race about (x.sameCell region.space y :: (x.facts ++ y.facts)) <|
         if kind = .readOnlyLoad then .and (x.sameThread y) (.lt y.time x.time) else x.orderedIn launch region.space y
     else []

@@ -6,12 +6,24 @@ import Kernlark.Check.Segments.Sound.Operation
 namespace Kernlark
 variable {α : Type}
 
-/-- A script's events are exactly the instances of the sites. -/
+def Dye.Has : Dye → Int → Prop
+  | plain, _ => True
+  | of palette colour, cell => palette.eval [cell] = colour
+
+theorem Dye.differs_of_has {a b : Dye} {cell} (first : a.Has cell) (second : b.Has cell) : a.differs b = false := by
+  unfold differs; split
+  · rw [← Bool.not_eq_true, Bool.and_eq_true, beq_iff_eq]
+    rintro ⟨differ, rfl⟩
+    simp [Int.natCast_inj.1 (Eq.trans (Eq.symm first) second)] at differ
+  · rfl
+
+/-- A script's events are exactly the instances of the sites, whose dyes are right. -/
 structure Script.HasSites (script : Script α) (arrays : Arrays α) (sites : List Site) : Prop where
   site : ∀ {id event}, script.Occurs id event →
     ∃ site ∈ sites, ∃ env, id.env <+: env ∧ site.Happens env ∧ event = site.event script.arith arrays env
   occurs : ∀ site ∈ sites, ∀ env, site.Happens env →
     ∃ id : ThreadId, id.env <+: env ∧ script.Occurs id (site.event script.arith arrays env)
+  dyed : ∀ site ∈ sites, ∀ env, site.Happens env → site.mark.dye.Has (site.event script.arith arrays env).cell
 
 structure Instance.Denotes (x : Instance) (env : List Int) (id : ThreadId) (event : Event α) : Prop where
   thread : ∀ k < 6, (x.thread.getD k (.num 0)).eval env = id.env.getD k 0
@@ -36,6 +48,14 @@ theorem Site.instantiate_denotes {values cell} (same : values.map (Ix.eval env) 
   cell := by
     subst isCell
     simp only [instantiate, event, Ix.eval_subst, same, Mark.event]; split <;> simp [Effect.cell, *]
+
+theorem Site.dyeDuties_sound (met : Met arith arrays site.dyeDuties) (happens : site.Happens own) :
+    site.mark.dye.Has (site.event arith arrays own).cell := by
+  have cell : (site.event arith arrays own).cell = site.mark.effect.cell.eval own := by
+    simp only [event, Mark.event]; split <;> simp [Effect.cell, *]
+  unfold dyeDuties at met; split at met <;> rename_i dye <;> rw [dye]
+  · trivial
+  · simpa [Dye.Has, cell] using (met_claim ..).1 met own happens.facts
 
 theorem Site.Happens.instantiate (happens : site.Happens own) {values} (same : values.map (Ix.eval env) = own) (cell) :
     AllHold env (site.instantiate cell values).facts := by

@@ -16,13 +16,13 @@ structure Reader where
   access : Instance
   sees : Instance → Cond
 
-/-- No store that the reader sees hits its cell and satisfies `also`. -/
-def Reader.undisturbed (reader : Reader) (writers : List Writer) (facts : List Cond) (also : Instance → Cond) :
-    List Duty :=
+/-- No store that the reader sees hits its cell and satisfies `also`. The cell has that `dye`. -/
+def Reader.undisturbed (reader : Reader) (writers : List Writer) (facts : List Cond) (dye : Dye)
+    (also : Instance → Cond) : List Duty :=
   writers.flatMap fun writer =>
     let other := writer.site.fresh writer.cell reader.variables
-    bif (reader.sees other).surelyFalse || (also other).surelyFalse || other.cell.surelyDiffers reader.access.cell
-    then [] else
+    bif writer.site.mark.dye.differs dye || (reader.sees other).surelyFalse || (also other).surelyFalse ||
+      other.cell.surelyDiffers reader.access.cell then [] else
     Duty.claim .overwritten [reader.about, writer.site.mark.pc]
       (other.sameCell reader.region.space reader.access :: reader.sees other :: also other :: (other.facts ++ facts))
       .never
@@ -39,14 +39,14 @@ def Source.duties (contents : Nat → Content) (reader : Reader) (writers : List
     Duty.claim .initialized [reader.about] facts
         (if reader.region.space = .global ∧ content.array = array
           then content.initialized.subst [reader.access.cell] else .never) ++
-      reader.undisturbed writers facts fun _ => .always
+      reader.undisturbed writers facts .plain fun _ => .always
   | stored array values =>
     match writers.find? fun writer => writer.array == array && writer.site.variables == values.length with
     | some writer =>
       let origin := writer.site.instantiate writer.cell (values.map (Ix.outer reader.variables))
       Duty.claim .source [reader.about, writer.site.mark.pc] facts
           (.all (origin.sameCell reader.region.space reader.access :: reader.sees origin :: origin.facts)) ++
-        reader.undisturbed writers facts origin.before
+        reader.undisturbed writers facts writer.site.mark.dye origin.before
     | none => Duty.unless .plan [reader.about] false
   | absent | combined .. => Duty.unless .plan [reader.about] false
 

@@ -25,9 +25,10 @@ theorem Cond.surelyFalse_of_holds {condition : Cond} (holds : condition.eval env
 variable (hasSites : script.HasSites arrays sites) (denotes : reader.Denotes env id event seen)
 include hasSites denotes
 
-theorem Reader.undisturbed_sound {facts also} (holds : ∀ ext, AllHold (env ++ ext) facts)
+theorem Reader.undisturbed_sound {facts also} {dye : Dye} (holds : ∀ ext, AllHold (env ++ ext) facts)
+    (dyed : dye.Has event.cell)
     (met : Met script.arith arrays
-      (reader.undisturbed ((sites.filterMap Site.writer).filter (·.region == reader.region)) facts also))
+      (reader.undisturbed ((sites.filterMap Site.writer).filter (·.region == reader.region)) facts dye also))
     {u other} (occurs : script.Occurs u other) (hits : other.StoresTo u (reader.region.seenBy id) event.cell)
     (isSeen : seen other) : ∃ ext x, Instance.Denotes x (env ++ ext) u other ∧ ¬ (also x).eval (env ++ ext) = true := by
   obtain ⟨site, member, own, located, happens, rfl⟩ := hasSites.site occurs
@@ -38,7 +39,8 @@ theorem Reader.undisturbed_sound {facts also} (holds : ∀ ext, AllHold (env ++ 
   refine ⟨own, _, stands, fun disturbs => ?_⟩
   have met := (met_flatMap ..).1 met ⟨site, reader.region, index, array⟩
     (List.mem_filter.2 ⟨Site.mem_writers.2 ⟨member, effect⟩, by simp⟩)
-  simp only [Site.fresh, Cond.surelyFalse_of_holds disturbs, Cond.surelyFalse_of_holds ((denotes.sees stands).2 isSeen),
+  simp only [Dye.differs_of_has (hasSites.dyed site member own happens) (hits.2.2 ▸ dyed), Site.fresh,
+    Cond.surelyFalse_of_holds disturbs, Cond.surelyFalse_of_holds ((denotes.sees stands).2 isSeen),
     Ix.surelyDiffers_of_eq (stands.cell.trans (hits.2.2.trans (denotes.access own).cell.symm)), Bool.or_self,
     cond_false, met_claim] at met
   refine Bool.false_ne_true (met (env ++ own) ?_)
@@ -74,7 +76,8 @@ theorem Source.duties_sound (source : Source) {index : Ix} {facts} (isCell : eve
     refine ⟨_, .inr ⟨?_, rfl, fun u other occurs hits isSeen => ?_⟩, fun _ => by simp [precedes]⟩
     · rw [Cond.eval_subst, List.map_singleton, (denotes.access []).cell, isCell] at initialized
       simpa [term, Term.eval, isIndex, fits.2] using initial fits.1 initialized
-    · obtain ⟨_, _, _, never⟩ := Reader.undisturbed_sound hasSites denotes holds met.2 occurs (isCell ▸ hits) isSeen
+    · obtain ⟨_, _, _, never⟩ :=
+        Reader.undisturbed_sound (dye := .plain) hasSites denotes holds trivial met.2 occurs (isCell ▸ hits) isSeen
       exact never rfl
   | stored array values =>
     unfold duties at met; split at met
@@ -89,16 +92,19 @@ theorem Source.duties_sound (source : Source) {index : Ix} {facts} (isCell : eve
     have evaluated (ext) : (values.map (Ix.outer reader.variables)).map (Ix.eval (env ++ ext)) =
       values.map (Ix.eval env) := by
       simp [← denotes.length]
-    obtain ⟨u, located, occurs⟩ := hasSites.occurs writer.site member (values.map (Ix.eval env))
+    have happens : writer.site.Happens (values.map (Ix.eval env)) :=
       ⟨by simp [chosen.2], by rwa [Site.instantiate, allHold_subst, evaluated] at inScope⟩
+    obtain ⟨u, located, occurs⟩ := hasSites.occurs writer.site member _ happens
     have stands (ext) := Site.instantiate_denotes (arith := script.arith) (arrays := arrays) (site := writer.site)
       (cell := writer.cell) (evaluated ext) located (by rw [effect]; rfl)
     have hits := (Instance.sameCell_iff (stands []) (denotes.access []) _).1 sameCell
+    have dyed := hits.2 ▸ hasSites.dyed writer.site member _ happens
     refine ⟨_, .inl ⟨u, _, occurs, ⟨?_, ?_, hits.2.trans isCell⟩, (denotes.sees (stands [])).1 isSeen, ?_, rfl,
       fun v other occurs hits isSeen before => ?_⟩,
       fun {ext _ _ _} later => by simpa only [precedes, found] using Instance.before_iff (stands ext) later⟩
     iterate 3 simp [Site.event, Mark.event, effect, region, hits.1, term, Term.eval, chosen.1, Refines.refl]
-    obtain ⟨ext, _, later, never⟩ := Reader.undisturbed_sound hasSites denotes holds met.2 occurs (isCell ▸ hits) isSeen
+    obtain ⟨ext, _, later, never⟩ :=
+      Reader.undisturbed_sound hasSites denotes holds dyed met.2 occurs (isCell ▸ hits) isSeen
     exact never ((Instance.before_iff (stands ext) later).2 before)
 
 omit denotes in

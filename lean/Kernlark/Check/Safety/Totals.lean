@@ -42,7 +42,7 @@ theorem Outline.eval_total (denotes : tally.Denotes env selected) (outline : Out
     rw [Site.event, now] at stands
     have counts := denotes.counts stands
     simp only [events, sumOver_cons, sumOver_nil, monoid.op_unit, total]
-    obtain ⟨_, _, effect⟩ := m
+    obtain ⟨_, _, effect, _⟩ := m
     cases effect with
     | atomic region cell array =>
       dsimp only; split

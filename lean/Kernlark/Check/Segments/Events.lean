@@ -85,7 +85,7 @@ theorem Outline.events_sorted (outline : Outline) (env time) :
 
 theorem Mark.isLoad_binding {mark : Mark} (loads : mark.isLoad = true) (env time) :
     (mark.event arith arrays env time).kind.binding = false := by
-  obtain ⟨_, _, effect⟩ := mark; cases effect <;> simp [isLoad] at loads
+  obtain ⟨_, _, effect, _⟩ := mark; cases effect <;> simp [isLoad] at loads
   simp only [event]; split <;> rfl
 
 theorem Arms.events_binding (arms : Arms) (env time) :

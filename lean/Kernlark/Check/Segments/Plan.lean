@@ -80,11 +80,18 @@ inductive Effect
 
 def slotIndex {β : Type} (slots : Nat) (slot : β) : List β := if slots = 1 then [] else [slot]
 
+/-- `palette`, a function of a cell, is `colour` at every cell that a mark accesses. So marks in different
+colours of one palette never meet, which takes a goal for each and none for each pair. -/
+inductive Dye
+  | plain
+  | of (palette : Ix) (colour : Nat)
+
 /-- An instruction that other threads can notice. -/
 structure Mark where
   pc : Nat
   clock : Clock Ix
   effect : Effect
+  dye : Dye
 
 /-- Steps that no other thread can notice. -/
 inductive Quiet
@@ -141,7 +148,7 @@ structure Contraction where
   factors : List Factor
 
 def Contraction.mark (contraction : Contraction) (factor : Factor) : Mark :=
-  ⟨contraction.pc, contraction.clock, .receive contraction.format factor.lane factor.slot factor.source⟩
+  ⟨contraction.pc, contraction.clock, .receive contraction.format factor.lane factor.slot factor.source, .plain⟩
 
 inductive Segment
   | skip
@@ -165,7 +172,7 @@ def Segment.block : List Segment → Segment
   | first :: rest => seq first (block rest)
 
 def Mark.isLoad : Mark → Bool
-  | ⟨_, _, .load ..⟩ => true
+  | ⟨_, _, .load .., _⟩ => true
   | _ => false
 
 def Segment.onlyLoads : Segment → Bool
@@ -198,7 +205,7 @@ def Arms.outline : Arms → Outline
   | store _ | keep _ => .empty
 
 def Target.outline (target : Target) : Outline :=
-  let mark (effect : Effect) := Outline.mark ⟨target.pc, target.clock, effect⟩
+  let mark (effect : Effect) := Outline.mark ⟨target.pc, target.clock, effect, .plain⟩
   .seq (target.old.elim .empty fun source => mark (.load target.region target.cell false source))
     (mark (.store target.region target.cell target.array))
 

@@ -1,5 +1,6 @@
 """Stage 2: name the source of each load, and say what each step leaves in the buffers."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -27,6 +28,7 @@ from kernlark.prove.plan import (
     Update,
     WaitEffect,
 )
+from kernlark.prove.safety.families import Family, in_families
 from kernlark.prove.safety.landings import find_landings
 from kernlark.prove.safety.offers import find_offer
 from kernlark.prove.safety.sites import Site, map_sites, sites_of
@@ -68,16 +70,23 @@ def plan_compute(step: Compute, buffers: Buffers) -> StepPlan:
 
 def complete_plan(launch: Launch, plan: LaunchPlan, buffers: Buffers, deadline: Deadline) -> LaunchPlan:
     facts = launch_facts(launch)
-    writers: dict[Region, list[Site]] = {}
+    stores: dict[Region, list[Site]] = {}
+    reads: dict[Region, list[Site]] = defaultdict(list)
     updated: set[Region] = set()
     sites = sites_of(plan.segment, facts)
     for site in sites:
         match site.mark.effect:
             case StoreEffect(region):
-                writers.setdefault(region, []).append(site)
+                stores.setdefault(region, []).append(site)
             case AtomicEffect(region):
-                writers.setdefault(region, [])
+                stores.setdefault(region, [])
+                reads[region].append(site)
                 updated.add(region)
+            case LoadEffect(region):
+                reads[region].append(site)
+    writers = {region: in_families(own, reads[region]) for region, own in stores.items()}
+    families = [writer for own in writers.values() for writer in own if isinstance(writer, Family)]
+    dyes = {site: dye for family in families for site, dye in family.dyes().items()}
 
     def with_atomics(region: Region, reader: Reader, base: Source) -> Source:
         here = tuple(Var(position) for position in range(reader.variables))
@@ -96,7 +105,7 @@ def complete_plan(launch: Launch, plan: LaunchPlan, buffers: Buffers, deadline: 
         if isinstance(load, WaitEffect):
             waits.append(site)
         if not isinstance(load, LoadEffect | AtomicEffect):
-            return mark
+            return replace(mark, dye=dyes.get(site, mark.dye))
         # With no race, only a store of the same block can come before a load.
         shared = THREAD_VARIABLES if load.region.space is Space.LOCAL else BLOCK_VARIABLES
         reader = Reader(scope.variables, scope.facts, load.cell, scope.time.to_ix(), shared)
@@ -108,10 +117,10 @@ def complete_plan(launch: Launch, plan: LaunchPlan, buffers: Buffers, deadline: 
 
     segment = map_sites(plan.segment, facts, with_source)
     updates = []
-    for region, stores in writers.items():
+    for region, own in writers.items():
         if region.space is Space.GLOBAL:
             reader = Reader(1, buffers.facts(region.number), Var(0), None, 0)
-            source, written = find_source(reader, stores, buffers.initial(region))
+            source, written = find_source(reader, own, buffers.initial(region))
             source = with_atomics(region, reader, source or Initial(0))
             updates.append(Update(region.number, buffers.overwrite(region.number, written), source))
     return LaunchPlan(plan.shared, plan.locals, segment, tuple(updates))

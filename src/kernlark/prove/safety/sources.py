@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
-from kernlark.lang.index import ALWAYS, NEVER, And, Cond, Eq, Ix, Not, Var, conjunction, less
-from kernlark.prove.index import NoProofError, holds, simplify, simplify_cond, solve, substitute
+from kernlark.lang.index import ALWAYS, NEVER, And, Cond, Eq, IfLe, Ix, Le, Not, Num, Var, conjunction, less
+from kernlark.prove.index import Affine, NoProofError, holds, simplify, simplify_cond, solve, substitute
 from kernlark.prove.plan import EitherSource, Source, Stored, StoreEffect
+from kernlark.prove.safety.families import Family, cell_of
 from kernlark.prove.safety.sites import Site
 
 
@@ -22,53 +24,101 @@ class Reader:
 
 @dataclass(frozen=True)
 class Candidate:
-    """The last instance of one store that the reader sees, where `condition` holds."""
+    """The last instance of one store, or of one family, that the reader sees where `condition` holds."""
 
     condition: Cond
-    source: Stored
+    source: Source
     time: Ix
 
 
-def _constraints(reader: Reader, writer: Site) -> tuple[list[Ix], list[Cond], Ix]:
-    """The writer at variables after the reader's, what makes it visible, and its time."""
-    effect, scope = writer.mark.effect, writer.scope
-    assert isinstance(effect, StoreEffect)
-    values: list[Ix] = [
-        Var(k if k < reader.shared else reader.variables + k - reader.shared) for k in range(scope.variables)
-    ]
-    time = substitute(scope.time.to_ix(), values)
-    constraints: list[Cond] = [Eq(substitute(effect.cell, values), reader.cell)]
-    constraints += [substitute(fact, values) for fact in scope.facts]
+Writer = Site | Family
+
+
+@dataclass(frozen=True)
+class _Visible:
+    """A writer at variables after the reader's, what makes the reader see it, and its time."""
+
+    values: list[Ix]
+    digits: list[Ix]
+    constraints: list[Cond]
+    time: Ix
+
+
+def _visible(reader: Reader, writer: Writer) -> _Visible:
+    first = writer.members[0] if isinstance(writer, Family) else writer
+    scope, shift = first.scope, reader.variables - reader.shared
+    values: list[Ix] = [Var(k if k < reader.shared else k + shift) for k in range(scope.variables)]
+    time, cell = substitute(scope.time.to_ix(), values), substitute(cell_of(first).to_ix(), values)
+    constraints = [substitute(fact, values) for fact in scope.facts]
+    digits: list[Ix] = []
+    if isinstance(writer, Family):
+        digits = [Var(scope.variables + shift + axis) for axis in range(len(writer.axes))]
+        cell = (Affine.of(cell) + writer.cell(digits)).to_ix()
+        constraints += writer.ranges(digits)
     if reader.time is not None:
         constraints.append(less(time, reader.time))
-    return values, constraints, time
+    return _Visible(values, digits, [Eq(cell, reader.cell), *constraints], time)
 
 
-def _candidates(reader: Reader, writer: Site) -> list[Candidate]:
-    values, constraints, time = _constraints(reader, writer)
-    assert isinstance(writer.mark.effect, StoreEffect)
-    unknowns = range(reader.variables, reader.variables + len(values) - reader.shared)
+def _candidates(reader: Reader, writer: Writer) -> list[Candidate]:
+    seen = _visible(reader, writer)
+    unknowns = range(reader.variables, reader.variables + len(seen.values) + len(seen.digits) - reader.shared)
     known: list[Ix] = [Var(k) for k in range(reader.variables)]
     candidates = []
-    for condition, solution in solve(reader.facts, constraints, unknowns, [time]):
+    for condition, solution in solve(reader.facts, seen.constraints, unknowns, [seen.time]):
         facts, chosen = (condition, *reader.facts), [*known, *solution]
-        instance = tuple(simplify(substitute(value, chosen), facts) for value in values)
-        source = Stored(writer.mark.effect.array, instance)
-        candidates.append(Candidate(condition, source, simplify(substitute(time, chosen), facts)))
+        instance, digits = (
+            tuple(simplify(substitute(value, chosen), facts) for value in part)
+            for part in (seen.values, seen.digits)
+        )
+        members, axes = (writer.members, writer.axes) if isinstance(writer, Family) else ((writer,), ())
+        source, time = _among(members, [count for _, count in axes], digits, instance, facts)
+        candidates.append(Candidate(condition, source, time))
     return candidates
 
 
-def _hidden(reader: Reader, writer: Site, candidates: Sequence[Candidate]) -> bool:
+def _among(
+    members: Sequence[Site],
+    counts: Sequence[int],
+    digits: Sequence[Ix],
+    instance: tuple[Ix, ...],
+    facts: tuple[Cond, ...],
+    first: int = 0,
+) -> tuple[Source, Ix]:
+    """The member that the digits name, and its time. The last digit is at least `first`."""
+    if not digits:
+        (member,) = members
+        assert isinstance(member.mark.effect, StoreEffect)
+        time = simplify(substitute(member.scope.time.to_ix(), instance), facts)
+        return Stored(member.mark.effect.array, instance), time
+    if counts[-1] == 1:
+        return _among(members, counts[:-1], digits[:-1], instance, facts)
+    half = counts[-1] // 2
+    middle, limit = len(members) // counts[-1] * half, Num(first + half - 1)
+    low = partial(_among, members[:middle], [*counts[:-1], half], digits, instance, facts, first)
+    high = partial(
+        _among, members[middle:], [*counts[:-1], counts[-1] - half], digits, instance, facts, first + half
+    )
+    if (test := simplify_cond(Le(digits[-1], limit), facts)) in (ALWAYS, NEVER):
+        return low() if test == ALWAYS else high()
+    (yes, early), (no, late) = low(), high()
+    return EitherSource(test, yes, no), IfLe(digits[-1], limit, early, late)
+
+
+def _hidden(reader: Reader, writer: Writer, candidates: Sequence[Candidate]) -> bool:
     """Whether each visible instance of the writer is followed by a store that is known already."""
-    _, constraints, time = _constraints(reader, writer)
-    facts = [*constraints, *reader.facts]
+    seen = _visible(reader, writer)
+    facts, time = [*seen.constraints, *reader.facts], seen.time
+    if isinstance(writer, Family):
+        last = max((member.scope.time for member in writer.members), key=lambda time: time.constant)
+        time = substitute(last.to_ix(), seen.values)
     return holds(facts, NEVER) or any(
         holds(facts, less(time, known.time)) for known in candidates if known.condition == ALWAYS
     )
 
 
 def find_source(
-    reader: Reader, writers: Sequence[Site], otherwise: Source | None
+    reader: Reader, writers: Sequence[Writer], otherwise: Source | None
 ) -> tuple[Source | None, Cond]:
     """The source, and the condition under which it is a store. `otherwise` serves where it is not."""
     candidates: list[Candidate] = []

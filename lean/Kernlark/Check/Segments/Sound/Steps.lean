@@ -198,7 +198,7 @@ theorem runEffect_sound [arith.Exact] (mark : Mark) (time) (pc : mark.pc = symbo
     Met arith arrays (runEffect setting scope symbolic mark.effect).2 →
     Leads (setting.world arith) id thread [mark.event arith arrays env time]
       ((runEffect setting scope symbolic mark.effect).1.Describes arith arrays env) := by
-  obtain ⟨_, _, effect⟩ := mark
+  obtain ⟨_, _, effect, _⟩ := mark
   cases (pc : _ = symbolic.pc)
   have tile {instruction} (fetched : setting.launch.code[symbolic.pc]? = some instruction) :
     instruction.tile = setting.launch.tile symbolic.pc := by simp [Launch.tile, fetched]
