@@ -31,6 +31,12 @@ def IntOp.wrapping (op : IntOp) (type : IntType) (a b : Sym) : Option Ix :=
 def Ix.truncating (signed : Bool) (op : Ix → Ix) (a : Ix) : Ix :=
   if signed then ifLe (num 0) a (op a) (sub (num 0) (op (sub (num 0) a))) else op a
 
+/-- Applies `f` to a choice among positive numbers. -/
+def Ix.byValue (f : Nat → Ix) : Ix → Option Ix
+  | num (n + 1) => some (f (n + 1))
+  | ifLe a b yes no => (yes.byValue f).bind fun yes => (no.byValue f).map (.ifLe a b yes)
+  | _ => none
+
 /-- The result as an integer, given that `x` and `y` are exactly the operands. -/
 def IntOp.exact (op : IntOp) (type : IntType) (a b : Sym) (x y : Ix) : Option Ix :=
   match op, a, b with
@@ -46,6 +52,8 @@ def IntOp.exact (op : IntOp) (type : IntType) (a b : Sym) (x y : Ix) : Option Ix
     if 0 < type.read n then some (x.truncating type.signed (.div · (type.read n).toNat)) else none
   | rem, _, .const n =>
     if 0 < type.read n then some (x.truncating type.signed (.mod · (type.read n).toNat)) else none
+  | div, _, _ => y.byValue fun n => x.truncating type.signed (.div · n)
+  | rem, _, _ => y.byValue fun n => x.truncating type.signed (.mod · n)
   | _, _, _ => none
 
 /-- Constants are read at the type already, so only other operands need a proof of their range. -/

@@ -4,7 +4,7 @@ from kernlark.lang.index import Always as AlwaysCond
 from kernlark.lang.index import And, Cond, Eq, IfLe, Ix, Le, Not, Num, Or, less
 from kernlark.lang.ptx import IntOp, IntType
 from kernlark.lang.term import Comparison
-from kernlark.prove.index import Affine, simplify_cond
+from kernlark.prove.index import Affine, bounds, holds, simplify_cond
 from kernlark.prove.segments.path import Path
 from kernlark.prove.segments.values import (
     Choice,
@@ -17,6 +17,8 @@ from kernlark.prove.segments.values import (
     as_test,
     leaves,
 )
+
+_MOST_VALUES = 4
 
 
 def read(type: IntType, bits: int) -> int:
@@ -178,6 +180,33 @@ def exact(path: Path, op: IntOp, type: IntType, a: Value, b: Value, x: Affine, y
                 return up
             return Affine.of(IfLe(Num(0), x.to_ix(), up.to_ix(), (down * -1).to_ix()))
     return None
+
+
+def by_value(path: Path, value: Affine) -> Affine | None:
+    """The same number as a choice among a few positive constants, as for the size of a last, short group."""
+    index, rest = value.to_ix(), path.fork()
+    cases: list[tuple[Cond, int]] = []
+    while len(cases) < _MOST_VALUES and (least := bounds(index, rest.facts)[0]) is not None and least > 0:
+        reached = simplify_cond(Le(index, Num(least)), rest.facts)
+        if holds(rest.facts, reached):
+            choice: Ix = Num(least)
+            for condition, number in reversed(cases):
+                choice = _choose(condition, Num(number), choice)
+            return Affine.of(choice)
+        cases.append((reached, least))
+        rest = rest.fork(Not(reached))
+    return None
+
+
+def divided(path: Path, op: IntOp, type: IntType, x: Affine, divisor: Ix) -> Affine:
+    """By a choice among constants."""
+    if isinstance(divisor, IfLe):
+        yes, no = (divided(path, op, type, x, arm) for arm in (divisor.yes, divisor.no))
+        return Affine.if_le(Affine.of(divisor.a), Affine.of(divisor.b), yes, no)
+    assert isinstance(divisor, Num)
+    result = exact(path, op, type, Const(0), Const(divisor.value), x, Affine.of(divisor))
+    assert result is not None
+    return result
 
 
 def relation(comparison: Comparison, a: Ix, b: Ix) -> Cond:

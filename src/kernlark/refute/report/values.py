@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 
 from kernlark.capture.trace import OperatorCall, Trace
+from kernlark.lang.ptx import Launch, PointerArgument
 from kernlark.lang.term import Format, Read
 from kernlark.refute.findings import Difference, Range, Refutation
 from kernlark.refute.inputs import PRECISION
@@ -82,13 +83,21 @@ def _lines(found: Difference, names: Names) -> tuple[SourceLine, ...]:
         if found.step is not None:
             lines += names.line(found.step, None, f"last written here, by {names.kernel(found.step)}")
         later = range(0 if found.step is None else found.step + 1, len(task.steps))
-        for step in [step for step in later if notes.steps[step].instructions][-1:]:
+        buffer = task.results[found.result].buffer
+        launches = [step for step in later if notes.steps[step].instructions]
+        # Other variants' launches have buffers of their own.
+        given = [step for step in launches if buffer in _buffers(names.launch(step))]
+        for step in (launches if notes.variants == 1 else given)[-1:]:
             lines += names.line(step, None, f"no thread of {names.kernel(step)} writes it")
     expected = task.results[found.result].expected
     if isinstance(expected, Read) and expected.array >= task.input_count:
         operation = notes.reference[expected.array - task.input_count]
         lines += source_line(operation.location, f"the reference's {operation.name}")
     return lines
+
+
+def _buffers(launch: Launch) -> set[int]:
+    return {argument.buffer for argument in launch.arguments if isinstance(argument, PointerArgument)}
 
 
 def _inputs(refutation: Refutation, names: Names) -> Iterator[str]:

@@ -49,6 +49,18 @@ theorem Ix.eval_truncating {x : Ix} {f : Ix → Ix} {floor truncate : Int → In
   next unsigned =>
     rw [evaluates, agrees]; rw [← read]; simp only [IntType.read, unsigned]; exact Int.natCast_nonneg _
 
+theorem Ix.byValue_sound {f : Nat → Ix} {y result : Ix} (h : y.byValue f = some result) :
+    ∃ k : Nat, 0 < k ∧ y.eval env = k ∧ result.eval env = (f k).eval env := by
+  fun_induction byValue f y generalizing result with
+  | case1 k => cases h; exact ⟨k + 1, Nat.succ_pos k, rfl, rfl⟩
+  | case2 a b yes no ihYes ihNo =>
+    simp only [Option.bind_eq_some_iff, Option.map_eq_some_iff] at h
+    obtain ⟨p, hp, q, hq, rfl⟩ := h
+    simp only [eval_ifLe]; split
+    · exact ihYes hp
+    · exact ihNo hq
+  | case3 => cases h
+
 theorem IntOp.exact_sound {x y result} (first : a ~ .bits m) (second : b ~ .bits n) (readX : type.read m = x.eval env)
     (readY : type.read n = y.eval env) (h : op.exact type a b x y = some result) :
     op.apply type m n = some (result.eval env) := by
@@ -69,6 +81,14 @@ theorem IntOp.exact_sound {x y result} (first : a ~ .bits m) (second : b ~ .bits
     rw [Ix.eval_truncating (floor := (· % type.read n)) (truncate := (·.tmod (type.read n))) readX
       (by simp [Int.max_eq_left (Int.le_of_lt positive)]) (fun _ => Int.tmod_eq_emod_of_nonneg) (Int.neg_tmod · _)]
     simp [apply, readX, Int.ne_of_gt positive]
+  · obtain ⟨k, positive, value, same⟩ := Ix.byValue_sound (env := env) h
+    rw [same, Ix.eval_truncating (floor := (· / (k : Int))) (truncate := (·.tdiv k)) readX
+      (by simp) (fun _ => Int.tdiv_eq_ediv_of_nonneg) (Int.neg_tdiv · _)]
+    simp [apply, readX, readY, value, Nat.ne_of_gt positive]
+  · obtain ⟨k, positive, value, same⟩ := Ix.byValue_sound (env := env) h
+    rw [same, Ix.eval_truncating (floor := (· % (k : Int))) (truncate := (·.tmod k)) readX
+      (by simp) (fun _ => Int.tmod_eq_emod_of_nonneg) (Int.neg_tmod · _)]
+    simp [apply, readX, readY, value, Nat.ne_of_gt positive]
   · cases h
 
 theorem IntOp.onIndices_sound (first : a ~ u) (second : b ~ v) :
