@@ -13,7 +13,7 @@ open Extended (finite posInf negInf)
 structure Numbers (K : Type) where
   (zero one two : K)
   (add sub mul div : K → K → K)
-  (neg inv exp log erf sin cos : K → K)
+  (neg inv exp log erf sin cos floor : K → K)
   (eq lt le : K → K → Bool)
   ofInt : Int → K
   ofRat : Rat → K
@@ -118,6 +118,7 @@ def arithmetic (readings : List Reading) : Arithmetic (Extended K) where
     | .erf, a => N.saturating N.erf a
     | .sin, a => periodic N.sin a
     | .cos, a => periodic N.cos a
+    | .floor, a => periodic N.floor a
     | .convert, a => a
     | .whole, a => if (N.asNat a).any (· < 2 ^ 31) then a else none
   binary
@@ -156,6 +157,7 @@ noncomputable def field : Numbers K where
   erf := ExpField.erf
   sin := ExpField.sin
   cos := ExpField.cos
+  floor := ExpField.floor
   eq x y := x = y
   lt x y := x < y
   le x y := x ≤ y

@@ -62,6 +62,7 @@ def rationals : Numbers Rat where
   erf := erf
   sin x := x * series (-x * x) fun k => (1, (2 * k + 2) * (2 * k + 3))
   cos x := series (-x * x) fun k => (1, (2 * k + 1) * (2 * k + 2))
+  floor x := x.floor
   eq x y := x = y
   lt x y := x < y
   le x y := x ≤ y

@@ -65,7 +65,8 @@ def describe : Value Number → String
   | .scalar format .negInf => s!"{name format}:-inf"
   | _ => "undefined"
 where name : Format → String
-  | .f16 => "f16" | .bf16 => "bf16" | .f32 => "f32" | .f64 => "f64" | .u8 => "u8" | .i32 => "i32" | .i64 => "i64"
+  | .f16 => "f16" | .bf16 => "bf16" | .f32 => "f32" | .f64 => "f64"
+  | .u8 => "u8" | .i8 => "i8" | .i32 => "i32" | .i64 => "i64"
 
 def Probe.run (probe : Probe) (operands : List Nat) : Except String (List (Value Number)) := do
   let start := State.start fun _ offset => .part (.bits (operands.getD (offset / 8) 0)) 8 (offset % 8)

@@ -33,7 +33,7 @@ instance : Decode Contraction := record Contraction.mk
 
 partial def decodeSegment (_ : Unit) : Decoder Segment :=
   have : Decode Segment := ⟨fun words => decodeSegment () words⟩
-  constructors% Segment [block, quiet, mark, split, fork, update, loop, lookup, contract]
+  constructors% Segment [block, quiet, mark, split, fork, update, loop, lookup, scatter, contract]
 
 instance : Decode Segment := ⟨decodeSegment ()⟩
 instance : Decode Content := record Content.mk

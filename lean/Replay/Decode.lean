@@ -68,10 +68,10 @@ partial def decodeCond (_ : Unit) : Decoder Cond :=
   constructors% Cond [always, le, eq, and, or, not]
 
 instance : Decode Cond := ⟨decodeCond ()⟩
-instance : Decode Format := ⟨constructors% Format [f16, bf16, f32, f64, u8, i32, i64]⟩
+instance : Decode Format := ⟨constructors% Format [f16, bf16, f32, f64, u8, i8, i32, i64]⟩
 instance : Decode Unary :=
   ⟨constructors% Unary
-    [neg, abs, recip, sqrt, rsqrt, exp, exp2, expm1, log, log2, log1p, tanh, erf, sin, cos, convert, whole]⟩
+    [neg, abs, recip, sqrt, rsqrt, exp, exp2, expm1, log, log2, log1p, tanh, erf, sin, cos, floor, convert, whole]⟩
 instance : Decode Binary := ⟨constructors% Binary [add, sub, mul, div, min, max, pow]⟩
 instance : Decode Comparison := ⟨constructors% Comparison [eq, lt, le]⟩
 

@@ -145,6 +145,7 @@ def unary (op : Unary) (a : Enclosure) : Option Enclosure :=
   | .erf => a.saturating .erf
   | .sin => a.periodic .sin
   | .cos => a.periodic .cos
+  | .floor => a.periodic fun range => ⟨range.low.floor, range.high.floor⟩
   | .convert => a
   | .whole => if a.toNat.any (· < 2 ^ 31) then a else none
 
@@ -162,7 +163,7 @@ def binary (op : Binary) (a b : Enclosure) : Option Enclosure :=
 def magnitude (format : Format) (bits : UInt64) : Float :=
   match format with
   | .f64 | .i64 => .ofBits bits
-  | .f32 | .i32 | .u8 => (Float32.ofBits bits.toUInt32).toFloat
+  | .f32 | .i32 | .u8 | .i8 => (Float32.ofBits bits.toUInt32).toFloat
   | .bf16 => (Float32.ofBits (bits.toUInt32 <<< 16)).toFloat
   | .f16 => if 0x7C00 ≤ bits then 1 / 0 else (Float.ofBits (bits <<< 42)).scaleB 1008
 

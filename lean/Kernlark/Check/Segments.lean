@@ -1,6 +1,6 @@
 import Kernlark.Check.Segments.Sound.Arms
 import Kernlark.Check.Segments.Sound.Contraction
-import Kernlark.Check.Segments.Sound.Lookup
+import Kernlark.Check.Segments.Sound.Scatter
 
 /-!
 # Stage 1 is sound
@@ -96,6 +96,28 @@ theorem lookup_sound [arith.Exact] (chosen : Lookup) : (lookup chosen a).Sound a
   refine (first _ inner (located.trans (List.prefix_append ..)) entered metBody).imp fun _ h => ?_
   exact Lookup.result_sound less isNumber h (by simpa [Point.describes_subst] using Point.duties_sound inner h atExit)
 
+omit second in
+theorem scatter_sound [arith.Exact] (chosen : Lookup) (m : Mark) :
+    (scatter chosen a m).Sound arith arrays setting id := by
+  intro scope symbolic env thread time has located describes met
+  simp only [execute, met_append, met_unless] at met ⊢
+  obtain ⟨⟨⟨⟨⟨⟨loads, entry⟩, metBody⟩, atomic⟩, atExit⟩, before⟩, after⟩ := met
+  obtain ⟨n, less, isNumber, entered⟩ := Lookup.entry_sound has describes entry
+  have inner := has.enter (count := .num chosen.count) (i := n) (by simpa using less)
+  have length : env.length + 1 = (env ++ [(n : Int)]).length := by simp
+  simp only [outline, Outline.events, Ix.eval_num, Int.toNat_natCast, Nat.min_self]
+  refine .among_idle less (fun i inside differs t place => .passing (events_of_onlyLoads loads) ?_) ?_
+  · obtain rfl | ended := place
+    · exact Lookup.idle_sound has.length isNumber has atomic before entered.pc
+        (by simpa [Lookup.entry, Point.toThread, Point.subst, Clock.map] using entered.clock) inside differs _
+    · exact Lookup.idle_sound has.length isNumber has atomic after ended.pc ended.clock inside differs _
+  rw [length]
+  refine (first _ inner (located.trans (List.prefix_append ..)) (has.length ▸ entered) metBody).andThen fun _ h =>
+    (Lookup.atomic_sound has.length isNumber has atomic less located _ h).imp fun _ h => ?_
+  have exit := Point.duties_sound inner h atExit
+  rw [← has.length] at h exit ⊢
+  exact Lookup.result_sound less isNumber h (by simpa [Point.describes_subst] using exit)
+
 omit first second in
 theorem sound [arith.Exact] (segment : Segment) : segment.Sound arith arrays setting id := by
   induction segment with
@@ -103,6 +125,7 @@ theorem sound [arith.Exact] (segment : Segment) : segment.Sound arith arrays set
   | fork _ _ live first second => exact fork_sound first second live
   | loop count bound head latch _ _ first second => exact loop_sound first second count bound head latch
   | lookup chosen _ body => exact lookup_sound body chosen
+  | scatter chosen _ m body => exact scatter_sound body chosen m
   | skip => exact fun _ _ _ describes _ => .now describes
   | seq _ _ first second =>
     intro _ _ _ _ _ has located describes met

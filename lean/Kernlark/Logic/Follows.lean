@@ -7,7 +7,8 @@ import Kernlark.Trusted.Machine
 
 A thread *follows* a list of events if it makes those accesses and waits at those barriers, in that
 order, and then exits, provided that each load gives the value that its event claims. It may leave
-out a load, as it does under a condition on data, and a store of what the cell holds already.
+out a load, as it does under a condition on data, a store of what the cell holds already, and an
+atomic that adds nothing.
 -/
 namespace Kernlark
 
@@ -120,6 +121,11 @@ inductive Move (world : World α) (id : ThreadId) : Course α → (Course α →
     load.cell = cell → cell * (world.format load.region).bytes < world.launch.sizeOf world.buffers load.region →
     store.clock = thread.clock.ints → store.kind = .access .store → store.region = load.region → store.cell = cell →
     store.value ⊑ load.value → next (thread, events) → Move world id (thread, load :: store :: events) next
+  /-- An atomic that adds nothing. -/
+  | idle {thread} {event : Event α} {events next} :
+    thread.pc < world.launch.code.length → event.clock = thread.clock.ints → event.kind = .access .atomic →
+    event.value ⊑ world.arith.unit world.launch.reduction → next (thread, events) →
+    Move world id (thread, event :: events) next
   | wait {thread event events next sync offer agreed after} :
     thread.action world.arith world.launch id = .wait sync offer agreed after →
     (∀ span ∈ agreed, event.Starts world span ∧ span.offset % span.alignment = 0) →
@@ -211,6 +217,7 @@ theorem Follows.pending [world.arith.Exact] (follows : Follows world id thread e
     | store action is _ after | atomic action is _ after =>
       have := ih _ after; have := Thread.action_fits action; have := is.clock; grind [Action.Fits]
     | keep _ _ _ _ _ _ _ _ _ _ _ after => have := ih _ after; grind
+    | idle _ _ _ _ after => have := ih _ after; grind
     | pend action _ _ _ _ after | land action _ _ after =>
       have := ih _ after; have := Thread.action_fits action; grind [Action.Fits]
     | wait action _ _ _ _ _ after =>

@@ -233,6 +233,15 @@ theorem Invariant.step (sound : script.Sound) (invariant : script.Invariant stat
     obtain rfl : other = cell := by omega
     exact Encodes.weaken (region ▸ Encodes.weaken holds less)
       (stored_alone sound passed next stillRunning clock stores rfl isCell based)
+  | @idle thread event events _ _ clock atomic nothing continues =>
+    refine .inl ⟨_, done.add id event, continues, still, progress.perform now running (clock ▸ reached) (by simp),
+      invariant.remembers.add ?_ fun _ _ _ => rfl, unmoved rfl ▸ invariant.waited.access atomic,
+      fun access member => (invariant.accesses access member).imp fun _ h => ⟨.inl h.1, h.2⟩, invariant.arrivals⟩
+    rintro _ _ cell _ _ ⟨_, rfl, isCell⟩ _ based
+    obtain ⟨based, grown⟩ := added_next sound progress now running clock atomic rfl isCell based
+    rw [grown, ← script.monoid.assoc]
+    refine Encodes.weaken (invariant.remembers _ _ _ _ based) (((Refines.refl _).binary nothing _).trans ?_)
+    exact fun _ => (script.monoid.op_unit _).symm.trans
   | @wait thread event events _ sync offer agreed after action placed kind clock pc less continues =>
     obtain ⟨inside, later⟩ := Thread.action_fits action
     have occurs := progress.pending id event running.1 (by simp [now])

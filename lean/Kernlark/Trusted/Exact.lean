@@ -9,7 +9,7 @@ result, such as `x / 0`, `0 * ∞`, `∞ - ∞` or `log (-1)`, is undefined.
 namespace Kernlark
 open Lean.Grind Std Classical
 
-/-- What proofs may assume of the real numbers. `erf`, `sin` and `cos` obey no law, so a proof
+/-- What proofs may assume of the real numbers. `erf`, `sin`, `cos` and `floor` obey no law, so a proof
 holds whatever they are. -/
 class ExpField (K : Type) extends
     Field K, LE K, LT K, IsLinearOrder K, LawfulOrderLT K, OrderedRing K where
@@ -18,6 +18,7 @@ class ExpField (K : Type) extends
   erf : K → K
   sin : K → K
   cos : K → K
+  floor : K → K
   exp_add : ∀ a b, exp (a + b) = exp a * exp b
   add_one_le_exp : ∀ a, a + 1 ≤ exp a
   exp_log : ∀ a, 0 < a → exp (log a) = a
@@ -92,7 +93,7 @@ def saturating (f : K → K) : Extended K → Extended K
   | posInf => finite 1
   | negInf => finite (-1)
 
-/-- Extends a function that has no limit at the infinities. -/
+/-- Extends a function that has no finite limit at the infinities. -/
 def periodic (f : K → K) : Extended K → Option (Extended K)
   | finite x => finite (f x)
   | _ => none
@@ -126,6 +127,7 @@ def unary (op : Unary) (a : Extended K) : Option (Extended K) :=
   | .erf => a.saturating ExpField.erf
   | .sin => a.periodic ExpField.sin
   | .cos => a.periodic ExpField.cos
+  | .floor => a.periodic ExpField.floor
   | .convert => a
   | .whole => if a.toNat.any (· < 2 ^ 31) then a else none
 

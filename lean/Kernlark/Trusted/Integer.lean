@@ -37,19 +37,27 @@ def IntOp.apply (op : IntOp) (type : IntType) (m n : Nat) : Option Int :=
 
 variable {α : Type}
 
-/-- A pointer can be moved, at its own width. Nothing else about its bits is known. -/
+/-- A pointer can be moved, at its own width. -/
 def movePointer (type : IntType) (resultBits : Nat) (region : Region) (offset : Int) : Value α :=
   if type.bits = region.space.pointerBits ∧ resultBits = type.bits
   then .pointer region (wrap resultBits offset) else .undefined
+
+/-- Of a pointer's bits only the lowest eight are known: CUDA places a buffer at a multiple of 256. -/
+def maskPointer (type : IntType) (resultBits : Nat) (region : Region) (offset mask : Nat) : Value α :=
+  if region.space = .global ∧ type.bits = 64 ∧ mask < 256
+  then .bits (wrap resultBits (offset &&& mask : Nat)) else .undefined
 
 def IntOp.eval (op : IntOp) (type : IntType) (resultBits : Nat) : Value α → Value α → Value α
   | .bits m, .bits n => (op.apply type m n).elim .undefined fun z => .bits (wrap resultBits z)
   | .pointer region offset, .bits n =>
     if op = add then movePointer type resultBits region (offset + n)
     else if op = sub then movePointer type resultBits region (offset - n)
+    else if op = and then maskPointer type resultBits region offset n
     else .undefined
   | .bits n, .pointer region offset =>
-    if op = add then movePointer type resultBits region (offset + n) else .undefined
+    if op = add then movePointer type resultBits region (offset + n)
+    else if op = and then maskPointer type resultBits region offset n
+    else .undefined
   | _, _ => .undefined
 
 def Comparison.onInts : Comparison → Int → Int → Bool

@@ -15,7 +15,7 @@ def Format.fractionBits : Format → Nat
   | f32 => 23
   | f64 => 52
   -- No literal has an integer format. These keep the definitions below total and small.
-  | u8 => 2
+  | u8 | i8 => 2
   | i32 => 23
   | i64 => 52
 

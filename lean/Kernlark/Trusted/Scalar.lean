@@ -7,18 +7,18 @@ What the machine and the specifications ask of an arithmetic. A scalar is an `Op
 namespace Kernlark
 
 /-- The type of a tensor's cells. A bool is a `u8` that is 0 or 1. -/
-inductive Format | f16 | bf16 | f32 | f64 | u8 | i32 | i64
+inductive Format | f16 | bf16 | f32 | f64 | u8 | i8 | i32 | i64
   deriving DecidableEq, Inhabited
 
 def Format.bytes : Format → Nat
-  | u8 => 1
+  | u8 | i8 => 1
   | f16 | bf16 => 2
   | f32 | i32 => 4
   | f64 | i64 => 8
 
 inductive Unary
   | neg | abs | recip | sqrt | rsqrt | exp | exp2 | expm1 | log | log2 | log1p | tanh
-  | erf | sin | cos
+  | erf | sin | cos | floor
   /-- A change of format. -/
   | convert
   /-- The operand, if it is a natural number below `2 ^ 31`. Only proofs use it. -/

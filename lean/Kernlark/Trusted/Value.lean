@@ -32,6 +32,7 @@ def IntType.read (type : IntType) (n : Nat) : Int :=
 
 def Format.integer : Format → Option IntType
   | u8 => some ⟨8, false⟩
+  | i8 => some ⟨8, true⟩
   | i32 => some ⟨32, true⟩
   | i64 => some ⟨64, true⟩
   | _ => none

@@ -10,6 +10,7 @@ class Format(Symbol):
     F32 = "f32"
     F64 = "f64"
     U8 = "u8"
+    I8 = "i8"
     I32 = "i32"
     I64 = "i64"
 
@@ -19,7 +20,7 @@ class Format(Symbol):
 
     @property
     def is_integer(self) -> bool:
-        return self in (Format.U8, Format.I32, Format.I64)
+        return self in (Format.U8, Format.I8, Format.I32, Format.I64)
 
 
 class Unary(Symbol):
@@ -38,6 +39,7 @@ class Unary(Symbol):
     ERF = "erf"
     SIN = "sin"
     COS = "cos"
+    FLOOR = "floor"
     CONVERT = "convert"
     WHOLE = "whole"
 

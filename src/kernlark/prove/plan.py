@@ -298,6 +298,12 @@ class LookingUp(Node, lean="Segment.lookup"):
     body: "Segment"
 
 
+class Scattering(Node, lean="Segment.scatter"):
+    lookup: Lookup
+    body: "Segment"
+    atomic: Mark
+
+
 class Factor(Node, lean="Factor.mk"):
     lane: Ix
     slot: Ix
@@ -317,7 +323,7 @@ class Contracting(Node, lean="Segment.contract"):
     contraction: Contraction
 
 
-Segment = Block | Quietly | Marked | Split | Fork | Updating | Loop | LookingUp | Contracting
+Segment = Block | Quietly | Marked | Split | Fork | Updating | Loop | LookingUp | Scattering | Contracting
 
 
 class Content(Node, lean="Content.mk"):

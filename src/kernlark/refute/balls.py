@@ -44,6 +44,7 @@ _UNARY: Mapping[Unary, Callable[[arb], arb]] = {
     Unary.ERF: arb.erf,
     Unary.SIN: arb.sin,
     Unary.COS: arb.cos,
+    Unary.FLOOR: arb.floor,
     Unary.CONVERT: lambda x: x,
 }
 _BINARY: Mapping[Binary, Callable[[arb, arb], arb]] = {

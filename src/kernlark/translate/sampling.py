@@ -59,6 +59,7 @@ _UNARY: dict[Unary, Callable[[Values], Values]] = {
     Unary.ERF: np.vectorize(math.erf, otypes=[np.float64]),
     Unary.SIN: np.sin,
     Unary.COS: np.cos,
+    Unary.FLOOR: np.floor,
     Unary.CONVERT: np.positive,
 }
 _FOLDS: dict[Binary, np.ufunc] = {

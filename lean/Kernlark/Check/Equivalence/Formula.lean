@@ -38,6 +38,7 @@ def unaryValue (x : K) : Unary → K
   | .erf => erf x
   | .sin => sin x
   | .cos => cos x
+  | .floor => floor x
   | .convert | .whole => x
 
 def unaryDomain (x : K) : Unary → Prop

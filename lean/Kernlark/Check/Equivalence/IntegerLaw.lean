@@ -24,6 +24,10 @@ inductive IntegerLaw
   | lookUpFixed (position value : Term)
   /-- A lookup among two terms is a `select`. -/
   | lookUpFlag (position : Term)
+  /-- These three are for a lookup of an index, which `cert` bounds: a position that was computed from another. -/
+  | dropWholeOfLookUp (position : Term) (cert : Index.Cert)
+  | lookUpIsBelow (position : Term) (cert : Index.Cert)
+  | lookUpThrough (position computed : Term) (cert : Index.Cert)
 
 /-- The least and the greatest value of an integer constant or of a cell of an integer input. -/
 def Setting.bounds (setting : Setting) : Term → Option (Int × Int)
@@ -56,6 +60,14 @@ def Setting.lookedUp (setting : Setting) (depth : Nat) (position term : Term) : 
     bif term.same (lookUp depth count position body) && setting.below position count then some (count, body) else none
   | _ => none
 
+/-- The count and the index of a lookup of an index that is below `limit`. -/
+noncomputable def Setting.lookedUpIndex (setting : Setting) (scope : Scope) (position term : Term) (limit : Nat)
+    (cert : Index.Cert) : Option (Nat × Ix) :=
+  match setting.lookedUp scope.depth position term with
+  | some (count, .ofIndex index) =>
+    bif (scope.enter (.num count)).shows (.inRange index (.num limit)) cert then some (count, index) else none
+  | _ => none
+
 noncomputable def IntegerLaw.apply (setting : Setting) (scope : Scope) (term : Term) : IntegerLaw → Option Term
   | dropWhole => match term with
     | .unary .whole a => provided (setting.below a (2 ^ 31)) a
@@ -85,6 +97,18 @@ noncomputable def IntegerLaw.apply (setting : Setting) (scope : Scope) (term : T
   | lookUpFlag position => (setting.lookedUp scope.depth position term).bind fun (count, body) =>
     provided (count.beq 2)
       (.select .eq position (unitOf .add) (body.at scope.depth (.num 0)) (body.at scope.depth (.num 1)))
+  | dropWholeOfLookUp position cert => match term with
+    | .unary .whole a => (setting.lookedUpIndex scope position a (2 ^ 31) cert).map fun _ => a
+    | _ => none
+  | lookUpIsBelow position cert => match term with
+    | .select .lt a (.ofIndex (.num limit)) yes _ => (setting.lookedUpIndex scope position a limit cert).map fun _ => yes
+    | _ => none
+  | lookUpThrough position computed cert => match term with
+    | .fold _ _ (.num limit) (.select _ _ _ body _) =>
+      (setting.lookedUpIndex scope position computed limit cert).bind fun (count, index) =>
+        provided (term.same (lookUp scope.depth limit computed body))
+          (lookUp scope.depth count position (body.instantiate scope.depth.succ (Ix.vars 0 scope.depth ++ [index])))
+    | _ => none
 
 variable {K : Type} [ExpField K] {setting : Setting} {arrays : Arrays (Extended K)} {scope : Scope} {env : List Int}
 attribute [local instance] Ring.intCast Semiring.natCast
@@ -130,6 +154,14 @@ theorem select_integers (test : Comparison) (a b : Int) (yes no : Scalar K) :
         | .le => if a ≤ b then yes else no := by
   cases test <;> simp [Comparison.select, Extended.compare, Extended.le, intCast_le, intCast_inj]
 
+theorem Setting.Models.eval_lookUp (models : setting.Models arrays) {position : Term} {count n : Nat} (inside : n < count)
+    (value : ⟦position⟧env = some (.finite ((n : Int) : K))) (part : Term) :
+    ⟦lookUp env.length count position part⟧env = ⟦part⟧(env ++ [(n : Int)]) := by
+  simp only [lookUp, Term.exact_fold, Term.exact_select, Term.eval_weaken, value, Term.exact_ofIndex, select_integers,
+    models.eval_unit, unitValue]
+  rw [add_monoid.fold_single n fun i _ other => if_neg (by simpa using other)]
+  simp [inside]
+
 theorem Setting.Models.lookedUp (models : setting.Models arrays) {position term count body}
     (found : setting.lookedUp env.length position term = some (count, body)) :
     term = lookUp env.length count position body ∧ ∃ n < count, ⟦position⟧env = some (.finite ((n : Int) : K)) ∧
@@ -139,11 +171,22 @@ theorem Setting.Models.lookedUp (models : setting.Models arrays) {position term 
     Option.some.injEq, Prod.mk.injEq, reduceCtorEq] at found
   obtain ⟨⟨same, below⟩, rfl, rfl⟩ := found
   obtain ⟨n, inside, value⟩ := models.below below env
-  refine ⟨same, n, inside, value, fun part => ?_⟩
-  simp only [lookUp, Term.exact_fold, Term.exact_select, Term.eval_weaken, value, Term.exact_ofIndex, select_integers,
-    models.eval_unit, unitValue]
-  rw [add_monoid.fold_single n fun i _ other => if_neg (by simpa using other)]
-  simp [inside]
+  exact ⟨same, n, inside, value, models.eval_lookUp inside value⟩
+
+theorem Setting.Models.lookedUpIndex (models : setting.Models arrays) (holds : scope.Holds env)
+    {position term limit cert count index}
+    (found : setting.lookedUpIndex scope position term limit cert = some (count, index)) :
+    ∃ n m : Nat, m < limit ∧ index.eval (env ++ [(n : Int)]) = m ∧ ⟦term⟧env = some (.finite ((m : Int) : K)) ∧
+      ∀ part, ⟦lookUp env.length count position part⟧env = ⟦part⟧(env ++ [(n : Int)]) := by
+  unfold Setting.lookedUpIndex at found
+  split at found <;> simp only [Bool.cond_eq_ite, Option.ite_none_right_eq_some, Option.some.injEq, Prod.mk.injEq,
+    reduceCtorEq] at found
+  next looked =>
+  obtain ⟨shown, rfl, rfl⟩ := found
+  obtain ⟨rfl, n, inside, _, each⟩ := models.lookedUp (env := env) (holds.1 ▸ looked)
+  obtain ⟨low, high⟩ := (Cond.eval_inRange ..).1 ((holds.enter (i := n) (by simpa using inside)).shows shown)
+  obtain ⟨m, value⟩ := Int.eq_ofNat_of_zero_le low
+  exact ⟨n, m, by simpa [value] using high, value, by rw [each, Term.exact_ofIndex, value], each⟩
 
 theorem IntegerLaw.sound (models : setting.Models arrays) (holds : scope.Holds env) {law : IntegerLaw}
     {term result : Term} (applied : law.apply setting scope term = some result) : ⟦term⟧env = ⟦result⟧env := by
@@ -174,6 +217,23 @@ theorem IntegerLaw.sound (models : setting.Models arrays) (holds : scope.Holds e
     cases test <;> cases outcome <;>
       simp only [decides, Bool.and_eq_true, Bool.or_eq_true, decide_eq_true_eq] at decided <;>
       first | exact if_pos (by omega) | exact if_neg (by omega)
+  case dropWholeOfLookUp =>
+    split at applied <;> simp only [Option.map_eq_some_iff, reduceCtorEq] at applied
+    obtain ⟨_, found, rfl⟩ := applied
+    obtain ⟨_, m, small, _, value, _⟩ := models.lookedUpIndex holds found
+    rw [Term.exact_unary, value, whole_of_small small]
+  case lookUpIsBelow =>
+    split at applied <;> simp only [Option.map_eq_some_iff, reduceCtorEq] at applied
+    obtain ⟨_, found, rfl⟩ := applied
+    obtain ⟨_, m, small, _, value, _⟩ := models.lookedUpIndex holds found
+    rw [Term.exact_select, value, Term.exact_ofIndex, select_integers]
+    exact if_pos (by simpa using small)
+  case lookUpThrough =>
+    split at applied <;> simp only [Option.bind_eq_some_iff, provided_eq_some, Term.same_iff, reduceCtorEq] at applied
+    obtain ⟨_, found, same, rfl⟩ := applied
+    obtain ⟨n, m, small, index, value, each⟩ := models.lookedUpIndex holds found
+    rw [same, models.eval_lookUp small value, each, Term.eval_instantiate _ _ (by simp)]
+    simp [index]
   all_goals
     obtain ⟨⟨count, body⟩, found, given⟩ := Option.bind_eq_some_iff.1 applied
     clear applied

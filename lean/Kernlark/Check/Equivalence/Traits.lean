@@ -52,7 +52,7 @@ def unary (op : Unary) (a : Traits) : Traits :=
   | .log => bif a.positive then number a.defined false false else unknown
   | .log1p => bif a.nonneg then number a.defined false false else unknown
   | .log2 | .whole => unknown
-  | .neg | .expm1 | .tanh | .erf | .sin | .cos | .convert => number a.defined false false
+  | .neg | .expm1 | .tanh | .erf | .sin | .cos | .floor | .convert => number a.defined false false
 
 def binary (op : Binary) (a b : Traits) : Traits :=
   let defined := a.defined && b.defined

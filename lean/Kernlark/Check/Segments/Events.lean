@@ -104,7 +104,7 @@ theorem Segment.events_of_onlyLoads {segment : Segment} (loads : segment.onlyLoa
     ∀ event ∈ (segment.outline variables).events arith arrays env time, event.kind.binding = false := by
   induction segment generalizing variables env time with
   | mark m => exact List.forall_mem_singleton.2 (m.isLoad_binding loads ..)
-  | update | contract => cases loads
+  | update | scatter | contract => cases loads
   | lookup _ _ ih => exact List.forall_mem_flatMap.2 fun _ _ => ih loads
   | seq _ _ ihA ihB | fork _ _ _ ihA ihB =>
     obtain ⟨first, second⟩ := Bool.and_eq_true_iff.1 loads

@@ -85,6 +85,26 @@ def Lookup.duties (lookup : Lookup) (thread : SymThread) : List Duty :=
         (thread.registers.get lookup.register) ++
       lookup.head.duties scope thread)
 
+/-- The thread with `other` in a register, unless the last variable is the number. -/
+def Lookup.guard (lookup : Lookup) (variables register : Nat) (other : Sym) (thread : SymThread) : SymThread :=
+  let test := Test.compare .eq (.ofIndex (.var variables)) (.read lookup.array (lookup.indices.map (Ix.outer variables)))
+  { thread with registers := (register, .choice test (thread.registers.get register) other) :: thread.registers }
+
+/-- Those of the atomic that ends a scatter. `last` is the thread just before it. -/
+def Lookup.atomicDuties (lookup : Lookup) (last : SymThread) (mark : Mark) : List Duty :=
+  let inner := scope.enter (.num lookup.count)
+  match mark.effect, setting.launch.code.entry last.pc with
+  | .atomic region _ _ _, some (.atomic _ _ _ (.register register)) =>
+    let nothing := Sym.scalar (setting.format region) (.literal .f32 setting.launch.reduction.unitBits)
+    (mark.execute setting inner (lookup.guard scope.variables register nothing last)).2
+  | _, _ => last.stuck.2
+
+/-- The thread is running, at the atomic's clock, when it leaves out the turns of the other numbers. -/
+def Lookup.idleDuties (lookup : Lookup) (mark : Mark) (point : Point) : List Duty :=
+  Duty.unless .plan [mark.pc] (point.pc < setting.launch.code.length) ++
+    Duty.claim .closedForm [mark.pc] (scope.enter (.num lookup.count)).facts
+      (.sameClock mark.clock (point.clock.map (Ix.outer scope.variables)))
+
 def Segment.execute (scope : Scope) (thread : SymThread) : Segment → Progress
   | skip => (thread, [])
   | seq first second =>
@@ -129,5 +149,13 @@ def Segment.execute (scope : Scope) (thread : SymThread) : Segment → Progress
     (chosen.result scope.variables last,
       Duty.unless .plan [thread.pc] body.onlyLoads ++ chosen.duties scope thread ++ duties ++
         (chosen.exit.subst (Ix.vars 0 scope.variables)).duties inner last)
+  | scatter chosen body m =>
+    let inner := scope.enter (.num chosen.count)
+    let (last, duties) := body.execute inner (chosen.entry scope.variables)
+    let final := { last with pc := last.pc + 1 }
+    (chosen.result scope.variables final,
+      Duty.unless .plan [thread.pc] body.onlyLoads ++ chosen.duties scope thread ++ duties ++
+        chosen.atomicDuties setting scope last m ++ (chosen.exit.subst (Ix.vars 0 scope.variables)).duties inner final ++
+        chosen.idleDuties setting scope m chosen.head ++ chosen.idleDuties setting scope m chosen.exit)
 
 end Kernlark

@@ -86,11 +86,18 @@ def movedPointer (type : IntType) (resultBits : Nat) (move : Ix → Ix → Ix) (
     then .pointer base.1 (move base.2 distance) else .unknown
   | none => .unknown
 
+def maskedPointer (type : IntType) (resultBits : Nat) (base : Region × Ix) : Sym → Sym
+  | .const mask =>
+    if base.1.space = .global ∧ type.bits = 64 ∧ mask < 256 ∧ resultBits = 64
+    then .integer 64 (base.2.masked mask 64) else .unknown
+  | _ => .unknown
+
 def IntOp.onPointers (op : IntOp) (type : IntType) (resultBits : Nat) (a b : Sym) : Option Sym :=
   match op, a.toPointer, b.toPointer with
   | add, some base, _ => some (movedPointer type resultBits .add base b)
   | add, _, some base => some (movedPointer type resultBits .add base a)
   | sub, some base, _ => some (movedPointer type resultBits .sub base b)
+  | and, some base, _ => some (maskedPointer type resultBits base b)
   | _, _, _ => none
 
 /-- One operand of a union, masked. -/

@@ -165,6 +165,8 @@ inductive Segment
   | loop (count : Ix) (bound : Nat) (head latch : Point) (body back : Segment)
   /-- `body` sees the number as one more variable. It may load, but not store or wait. -/
   | lookup (lookup : Lookup) (body : Segment)
+  /-- A lookup that ends in an atomic, whose cell may depend on the number. -/
+  | scatter (lookup : Lookup) (body : Segment) (atomic : Mark)
   | contract (contraction : Contraction)
 
 def Segment.block : List Segment → Segment
@@ -179,7 +181,7 @@ def Segment.onlyLoads : Segment → Bool
   | seq a b | split _ a b _ | fork a b _ | loop _ _ _ _ a b => a.onlyLoads && b.onlyLoads
   | lookup _ body => body.onlyLoads
   | mark m => m.isLoad
-  | update .. | contract _ => false
+  | update .. | scatter .. | contract _ => false
   | _ => true
 
 /-- A segment's marks and how often they happen, without the rest. -/
@@ -223,6 +225,8 @@ def Segment.outline (variables : Nat) : Segment → Outline
       .seq (body.outline (variables + 1)) (.when (.anotherTurn variables count) (back.outline (variables + 1)))
   -- The loads for every number count as made, and the thread leaves out all but its own.
   | lookup { count, .. } body => .repeated (.num count) count (body.outline (variables + 1))
+  -- The atomics for the other numbers add nothing.
+  | scatter { count, .. } body m => .repeated (.num count) count (.seq (body.outline (variables + 1)) (.mark m))
   | contract c => .repeated c.count c.bound (.marks (c.factors.map c.mark))
   | _ => .empty
 

@@ -3,8 +3,10 @@
 A lookup goes as far inside as it can, so that it is the same whether a formula comes before it or after.
 """
 
+from dataclasses import dataclass
 from fractions import Fraction
 
+from kernlark.lang.goal import Goal
 from kernlark.lang.index import Ix, Num, Var, in_range
 from kernlark.lang.term import (
     Apply1,
@@ -21,9 +23,9 @@ from kernlark.lang.term import (
     Unary,
 )
 from kernlark.prove.equivalence.derivation import Rewrite, Scope, congruence, in_parts, keep
-from kernlark.prove.equivalence.laws import integer_law
+from kernlark.prove.equivalence.laws import constant, integer_law
 from kernlark.prove.equivalence.setting import Setting
-from kernlark.prove.equivalence.terms import ZERO, arrays_in, body_at, parts, variables_in, with_parts
+from kernlark.prove.equivalence.terms import ZERO, arrays_in, body_at, first_variables, instantiate, parts, variables_in, with_parts
 
 WHOLES = 1 << 31
 
@@ -32,6 +34,8 @@ Bounds = tuple[int, int]
 
 def simplify_integers(setting: Setting, scope: Scope, term: Term) -> Rewrite | None:
     """One step at the top of a term whose parts are tidy."""
+    if rewrite := _computed_position(setting, scope, term):
+        return rewrite
     match term:
         case Apply1(Unary.WHOLE, a) if _is_below(setting, a, WHOLES):
             return integer_law("dropWhole", term, a)
@@ -51,6 +55,53 @@ def simplify_integers(setting: Setting, scope: Scope, term: Term) -> Rewrite | N
                 and _is_below(setting, position, count)
             ):
                 return _looked_up(scope, term, position)
+    return None
+
+
+def _computed_position(setting: Setting, scope: Scope, term: Term) -> Rewrite | None:
+    """A kernel may scale a label first, and use the product as an index later."""
+    match term:
+        case Apply1(Unary.WHOLE, a) if found := _looked_up_index(setting, scope, a, WHOLES):
+            return integer_law("dropWholeOfLookUp", term, a, found.position, found.goal)
+        case Select(Comparison.LT, Fold() as a, b, yes, no):
+            limit = b.index.value if isinstance(b, OfIndex) and isinstance(b.index, Num) else 0
+            limit = max((_bounds(setting, b) or (limit,))[0], 0)
+            if found := _looked_up_index(setting, scope, a, limit):
+                bound = OfIndex(Num(limit))
+                spelled = constant(bound, b).reversed() if isinstance(b, Literal) else keep(b)
+                rewrite = congruence(term, (keep(a), spelled, keep(yes), keep(no)))
+                return rewrite.then(integer_law("lookUpIsBelow", rewrite.after, yes, found.position, found.goal))
+        case Fold(Binary.ADD, start, Num(limit), Select(Comparison.EQ, own, Fold() as inner, body, no)):
+            depth = scope.depth
+            if start == no == ZERO and own == OfIndex(Var(depth)):
+                computed = body_at(inner, depth, Num(0))
+                is_fixed = instantiate(computed, depth + 1, first_variables(depth)) == inner
+                if is_fixed and (found := _looked_up_index(setting, scope, computed, limit)):
+                    moved = instantiate(body, depth + 1, (*first_variables(depth), found.index))
+                    after = _lookup(scope, found.count, found.position, moved)
+                    return integer_law("lookUpThrough", term, after, found.position, computed, found.goal)
+    return None
+
+
+@dataclass(frozen=True)
+class _LookedUpIndex:
+    count: Num
+    position: Read
+    index: Ix
+    goal: Goal
+
+
+def _looked_up_index(setting: Setting, scope: Scope, term: Term, limit: int) -> _LookedUpIndex | None:
+    match term:
+        case Fold(_, _, Num() as count, Select(_, _, Read() as position, OfIndex(index) as body, _)):
+            inner, claim = scope.enter(count), in_range(index, Num(limit))
+            if (
+                term == _lookup(scope, count, position, body)
+                and scope.depth not in variables_in(position)
+                and _is_below(setting, position, count.value)
+                and inner.shows(claim)
+            ):
+                return _LookedUpIndex(count, position, index, inner.goal(claim))
     return None
 
 

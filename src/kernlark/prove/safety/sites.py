@@ -24,6 +24,7 @@ from kernlark.prove.plan import (
     Mark,
     Marked,
     ReceiveEffect,
+    Scattering,
     Segment,
     Split,
     StoreEffect,
@@ -72,6 +73,8 @@ def _duration(segment: Segment | Arms) -> int:
             return bound * (_duration(body) + _duration(back))
         case LookingUp(lookup, body):
             return lookup.count * _duration(body)
+        case Scattering(lookup, body, _):
+            return lookup.count * (_duration(body) + 1)
         case Contracting(contraction):
             return contraction.bound * len(contraction.factors)
     return 0
@@ -103,6 +106,9 @@ def map_sites(segment: Segment, facts: tuple[Cond, ...], change: Callable[[Site]
                 return Loop(count, bound, head, latch, visit(body, inner), visit(back, again))
             case LookingUp(lookup, body):
                 return LookingUp(lookup, visit(body, scope.enter(Num(lookup.count), _duration(body))))
+            case Scattering(lookup, body, atomic):
+                inner = scope.enter(Num(lookup.count), _duration(body) + 1)
+                return Scattering(lookup, visit(body, inner), change(Site(inner.after(body), atomic)))
             case Contracting(contraction):
                 return Contracting(_map_factors(contraction, scope, change))
         return segment

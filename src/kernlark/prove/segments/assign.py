@@ -166,6 +166,9 @@ def _integer(path: Path, operation: ptx.Integer, a: Value, b: Value) -> Value:
             return Union(path.pc, bits, _masked(path, p, n, bits), _masked(path, q, n, bits))
         case IntOp.ADD, _, Const(0) if _is_integer_data(path, operation.a, type) and bits in (32, 64):
             return _resized(path, operation)
+        case IntOp.AND, _, Const(n) if n < 256 and bits == type.bits == 64:
+            if (base := integers.as_pointer(path, a)) and base.region.space is ptx.Space.GLOBAL:
+                return Int(64, integers.masked(base.offset, n, 64))
     if moved := _moved_pointer(path, operation, a, b):
         return moved
     if bits <= type.bits:

@@ -7,7 +7,7 @@ from kernlark.lang import ptx
 from kernlark.lang.index import Num, Var, in_range
 from kernlark.lang.term import Format
 from kernlark.prove.index import Affine, interval
-from kernlark.prove.plan import LookingUp, Lookup, Picked
+from kernlark.prove.plan import LookingUp, Lookup, Marked, Picked, Scattering
 from kernlark.prove.segments import integers, values
 from kernlark.prove.segments.assign import operand_value
 from kernlark.prove.segments.flow import registers_read
@@ -36,7 +36,10 @@ def number_to_look_up(path: Path) -> int | None:
 
 
 def follow_lookup(path: Path, register: int, stop: int, advance: Callable[[Path], None]) -> None:
-    """Goes on while an index or a predicate depends on the number, but no further than loads reach."""
+    """Goes on while an index or a predicate depends on the number, but no further than loads reach.
+
+    It may end in one atomic.
+    """
     flow, variable, start = path.kernel.flow, path.variables, path.pc
     outside = {key: closed(path, key) for key in sorted(flow.live[start])}
     number = outside[register]
@@ -47,6 +50,10 @@ def follow_lookup(path: Path, register: int, stop: int, advance: Callable[[Path]
     body.registers = outside | {register: Int(8 * number.format.bytes, Affine.var(variable))}
     while body.pc != stop and _only_loads_next(body) and (body.pc == start or _varying(body, variable)):
         advance(body)
+    loads, atomic = body.block(), None
+    if body.pc != stop and _scatters_next(body, variable):
+        advance(body)
+        atomic = body.segments[-1]
 
     picked: dict[int, Data] = {}
     kept: dict[int, Value] = {}
@@ -64,8 +71,16 @@ def follow_lookup(path: Path, register: int, stop: int, advance: Callable[[Path]
     indices = tuple(index.to_ix() for index in number.indices)
     formats = tuple(Picked(key, value.format) for key, value in picked.items())
     lookup = Lookup(register, number.format, number.array, indices, number.limit, head, point(path), formats)
-    path.segments.append(LookingUp(lookup, body.block()))
+    path.segments.append(Scattering(lookup, loads, atomic.mark) if isinstance(atomic, Marked) else LookingUp(lookup, loads))
     path.registers |= picked
+
+
+def _scatters_next(body: Path, variable: int) -> bool:
+    """Whether an atomic comes next, at an address that depends on the variable."""
+    match body.kernel.flow.code[body.pc : body.pc + 1]:
+        case [ptx.Atomic(_, _, ptx.Address(_, ptx.Register(base)), ptx.Register())]:
+            return body.pc not in body.kernel.flow.loops and base in _varying(body, variable)
+    return False
 
 
 def _only_loads_next(body: Path) -> bool:

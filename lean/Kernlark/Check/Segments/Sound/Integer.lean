@@ -133,6 +133,15 @@ theorem IntOp.onPointers_sound {result} (first : a ~ u) (second : b ~ v)
   · obtain ⟨offset, rfl, same⟩ := first.toPointer ‹_›
     exact movedPointer_sound second fun n y h distance =>
       ⟨offset - n, by simp [h, eval], fun w => .sub (w ▸ same) distance⟩
+  · obtain ⟨offset, rfl, same⟩ := first.toPointer ‹_›
+    unfold maskedPointer; split
+    case h_2 => trivial
+    split
+    case isFalse => trivial
+    next known =>
+    cases second; obtain ⟨space, width, small, rfl⟩ := known
+    rw [space] at same
+    exact ⟨_, by simp only [eval, maskPointer, space, width, small]; rfl, .trans .wrap (same.masked _)⟩
 
 theorem Sym.Describes.mask (describes : a ~ u) (bits mask : Nat) :
     ∃ masked, a.mask bits mask ~ masked ∧ ∀ k, masked = .bits k → ∃ m, u = .bits m ∧ k = m &&& mask := by

@@ -47,6 +47,7 @@ _UNARY: Mapping[Unary, Callable[[Decimal], Decimal]] = {
     # A proof may assume nothing of these three, so arbitrary functions stand in for them.
     Unary.ERF: lambda x: (x + 2) / (x * x + 3),
     Unary.SIN: lambda x: (x + 5) / (x * x + 7),
+    Unary.FLOOR: lambda x: (x + 17) / (x * x + 19),
     Unary.COS: lambda x: (x + 11) / (x * x + 13),
     Unary.CONVERT: lambda x: x,
 }
