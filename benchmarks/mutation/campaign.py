@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import asdict, dataclass
+from functools import cache
 from pathlib import Path
 from unittest import mock
 
@@ -13,6 +14,8 @@ from benchmarks.mutation.optimiser import removed_every_fault
 from benchmarks.mutation.oracle import Oracle
 from benchmarks.mutation.shortcut import Traces
 from kernlark import subject
+from kernlark.options.choices import Request
+from kernlark.report.recorder import Recorder
 
 
 @dataclass(frozen=True)
@@ -70,12 +73,15 @@ class Campaign:
 
     @contextmanager
     def _shortened_capture(self, mutant: Mutant) -> Iterator[None]:
-        """Only the two calls that make traces are replaced. The rest of `verify` runs as shipped."""
-        reference = self._traces.reference(mutant)
-        with (
-            mock.patch.object(subject, "capture_reference", lambda *_: reference),
-            mock.patch.object(subject, "capture_solution", lambda *_: self._traces.candidate(mutant)),
-        ):
+        """Only the call that makes traces is replaced. The rest of `verify` runs as shipped."""
+        reference, candidate = self._traces.reference(mutant), cache(lambda: self._traces.candidate(mutant))
+
+        def captures(request: Request, run: Recorder) -> subject.Captures:
+            run.sources = subject.sources_of(request)
+            run.start("capture")
+            return subject.Captures(reference, lambda *_: candidate())
+
+        with mock.patch.object(subject, "captures", captures):
             yield
 
 

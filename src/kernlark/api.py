@@ -3,12 +3,12 @@
 import os
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
-from kernlark import pipeline, subject
+from kernlark import builds, pipeline, subject
 from kernlark.callables import Examples
 from kernlark.certificate import folder
 from kernlark.errors import InputError, UnsupportedError
@@ -25,6 +25,18 @@ DEFAULT_ARCH = "sm_80"
 DEFAULT_TIMEOUT = 600.0
 _LONGEST_TIMEOUT = 1_000_000  # longer waits overflow in system calls
 
+Unrolling = Literal["auto", "own", "rolled"]
+
+
+@dataclass(frozen=True)
+class _Search:
+    """The keywords of `verify` that a certificate does not store."""
+
+    require_kernels: bool
+    suggest: bool
+    unrolling: str
+    source_faults: bool
+
 
 def verify(
     problem: PathLike | Callable[..., object],
@@ -39,6 +51,8 @@ def verify(
     params: Literal["any", "initial"] = "any",
     require_kernels: bool = False,
     suggest: bool = True,
+    unrolling: Unrolling = "auto",
+    source_faults: bool = False,
     inputs: PathLike | Examples | None = None,
     libraries: Libraries = (),
     out: PathLike | None = None,
@@ -54,7 +68,7 @@ def verify(
     and `timeout` covers all the shapes. The other keywords are the command line's options.
     """
     try:
-        choices = require_options(timeout, arith, arch, mode, sizes, accept, assume, params)
+        choices = require_options(timeout, arith, arch, mode, sizes, accept, assume, params, unrolling)
         sources = load_pair(problem, solution, libraries, inputs)
         shared = None if callable(problem) else load_inputs(inputs, *sources)
         require_constants(shared or sources[0], choices[0].sizes)
@@ -68,7 +82,8 @@ def verify(
         run = Recorder(arith, timeout - sum(result.seconds for result in results), progress)
         if len(choices) > 1:
             run.announce(" ".join(spelled(options.sizes)))
-        result = _verify(Request(*sources, arch, options, shared), require_kernels, suggest, target, run)
+        request = Request(*sources, arch, options, shared)
+        result = _verify(request, _Search(require_kernels, suggest, unrolling, source_faults), target, run)
         results.append(replace(result, sizes=dict(options.sizes)))
     if not sizes:
         return results[0]
@@ -86,10 +101,12 @@ def require_options(
     accept: str | Sequence[str] = (),
     assume: str | Sequence[str] = (),
     params: str = "any",
+    unrolling: str = "auto",
     **_: object,
 ) -> list[Options]:
     """The options for each shape. Raises `InputError` if these keywords of `verify` are malformed."""
     _require_timeout(timeout)
+    _require_unrolling(unrolling)
     if arith not in ("exact", "float32"):
         raise InputError(f"the arithmetic must be exact or float32, not {arith}")
     if not re.fullmatch(r"sm_\d{2,3}[af]?", arch):
@@ -103,6 +120,8 @@ def safety(
     *,
     arch: str = DEFAULT_ARCH,
     mode: Literal["train", "eval"] = "train",
+    unrolling: Unrolling = "auto",
+    source_faults: bool = False,
     libraries: Libraries = (),
     timeout: float = DEFAULT_TIMEOUT,
     progress: Progress | None = None,
@@ -114,11 +133,20 @@ def safety(
     run = Recorder("exact", timeout, progress)
     try:
         _require_timeout(timeout)
+        _require_unrolling(unrolling)
         if problem is None:
             sources = (load_source(solution, "solution.py", libraries),) * 2
         else:
             sources = load_pair(problem, solution, libraries)
-        pipeline.prove(subject.safety_subject(Request(*sources, arch, Options(mode)), run), run)
+        request = Request(*sources, arch, Options(mode))
+        captures = subject.captures_for_safety(request, run)
+        if source_faults:
+            pipeline.search_source(request, captures, run)
+
+        def attempt(traces: subject.Traces, patience: float | None) -> None:
+            pipeline.prove(subject.safety_subject(request, traces[1], run), run, patience=patience)
+
+        builds.in_turn(captures, unrolling, attempt, run)
         result = run.verified()
     except Exception as error:
         result = run.stopped(error)
@@ -159,14 +187,18 @@ def check(
     return replace(result, sizes=dict(stored.options.sizes))
 
 
-def _verify(
-    request: Request, require_kernels: bool, suggest: bool, out: PathLike | None, run: Recorder
-) -> Result:
-    try:
-        translated = pipeline.translated(request, subject.capture(request, run), run)
-        if require_kernels:
+def _verify(request: Request, search: _Search, out: PathLike | None, run: Recorder) -> Result:
+    def attempt(traces: subject.Traces, patience: float | None) -> folder.Certificate:
+        translated = pipeline.translated(request, traces, run)
+        if search.require_kernels:
             require_kernel(translated.plain, translated.candidate)
-        certificate = pipeline.prove(translated, run, suggest)
+        return pipeline.prove(translated, run, search.suggest, patience)
+
+    try:
+        captures = subject.captures(request, run)
+        if search.source_faults:
+            pipeline.search_source(request, captures, run)
+        certificate = builds.in_turn(captures, search.unrolling, attempt, run)
         if out is None:
             return run.verified()
         folder.write_certificate(certificate, Path(out))
@@ -197,6 +229,11 @@ def _folders(out: PathLike, choices: Sequence[Options]) -> Sequence[PathLike]:
 
 def _strings(given: Any) -> tuple[str, ...]:
     return tuple(given) if isinstance(given, list | tuple) else (given,)
+
+
+def _require_unrolling(unrolling: str) -> None:
+    if unrolling not in builds.UNROLLINGS:
+        raise InputError(f"the unrolling must be one of {', '.join(builds.UNROLLINGS)}, not {unrolling}")
 
 
 def _require_timeout(timeout: float) -> None:

@@ -13,10 +13,12 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from kernlark.capture import Source, Trace
+from kernlark.capture.device.passes import BUILDS
 from kernlark.certificate.accept import RejectedError, accept
 from kernlark.certificate.folder import Certificate
 from kernlark.certificate.statement import reading_departure, statement_text
 from kernlark.certificate.versions import is_current, tool_versions
+from kernlark.deadline import Deadline
 from kernlark.errors import InputError, UndecidedError, UnsupportedError
 from kernlark.lang.task import Translation
 from kernlark.lang.term import Term
@@ -24,7 +26,8 @@ from kernlark.options.choices import Request, projections_of
 from kernlark.options.specification import translate_specified
 from kernlark.options.starts import Start, check_starts, with_starts
 from kernlark.report.recorder import Recorder
-from kernlark.subject import Subject, Traces, capture, sized, sources_of, subject_of
+from kernlark.report.result import RefutedError
+from kernlark.subject import Captures, Subject, Traces, capture, safety_subject, sized, sources_of, subject_of
 from kernlark.toolchain import lean, sandbox
 from kernlark.toolchain.replay import install_replay
 from kernlark.translate import check_defined, translate
@@ -41,7 +44,9 @@ def translated(request: Request, traces: Traces, run: Recorder) -> Subject:
     return subject_of(request, traces, specification, run)
 
 
-def prove(subject: Subject, run: Recorder, suggest: bool = False) -> Certificate:
+def prove(
+    subject: Subject, run: Recorder, suggest: bool = False, patience: float | None = None
+) -> Certificate:
     """With `suggest`, a wrong output's `RefutedError` can look for options under which there is a proof."""
     from kernlark.refute import Refutation, decide
     from kernlark.refute.report import refuted
@@ -49,7 +54,10 @@ def prove(subject: Subject, run: Recorder, suggest: bool = False) -> Certificate
     _install_lean(run)
     with run.off_the_clock():
         install_replay()
-    proof = decide(subject.translation, run.deadline, run.start)
+    deadline = (
+        run.deadline if patience is None else Deadline.after(min(patience, run.deadline.remaining() / 4))
+    )
+    proof = decide(subject.translation, deadline, run.start, hasty=patience is not None)
     if isinstance(proof, Refutation):
         options, traces = subject.request.options, (subject.reference, subject.candidate)
         projections = projections_of(options, subject.plain, *traces)
@@ -64,6 +72,28 @@ def prove(subject: Subject, run: Recorder, suggest: bool = False) -> Certificate
     return _certified(subject, proof, run)
 
 
+def search_source(request: Request, captures: Captures, run: Recorder) -> None:
+    """Raises `RefutedError` for a fault in the unoptimised PTX. To find none proves nothing."""
+    from kernlark.refute import find_source_fault
+    from kernlark.refute.report import refuted
+
+    _install_lean(run)
+    with run.off_the_clock():
+        install_replay()
+    start, trace = run.checkpoint(), captures.traces("unoptimised", run)[1]
+    try:
+        translation = safety_subject(request, trace, run).translation
+    except UnsupportedError as error:
+        run.rewind(start)
+        return run.warn([f"--source-faults could not search the unoptimised PTX: {error.message}"])
+    run.start("source faults")
+    if found := find_source_fault(translation, run.deadline):
+        finding = refuted(found, translation, _runnable(request), (trace, trace)).finding
+        note = "This is in the unoptimised PTX. The optimiser may remove it."
+        raise RefutedError(replace(finding, message=f"{finding.message}\n{note}"))
+    run.rewind(start)
+
+
 def replay(certificate: Certificate, sources: tuple[Source, ...] | None, run: Recorder) -> None:
     """Check a certificate. With `sources`, also that it is about what they do today."""
     request, stored = certificate.request, (certificate.reference, certificate.candidate)
@@ -76,7 +106,8 @@ def replay(certificate: Certificate, sources: tuple[Source, ...] | None, run: Re
         _require_same_sources(sources, sources_of(request))
         *inputs, problem, solution = sources
         here = replace(request, problem=problem, solution=solution, inputs=next(iter(inputs), None))
-        traces = capture(here, run)
+        compiled = (module.build for module in stored[1].modules if getattr(module, "build", "") in BUILDS)
+        traces = capture(here, run, next(compiled, "rolled"))
         if _programs(request, traces) != _programs(request, stored):
             raise RejectedError(
                 "the sources do not give the program and specification that the certificate holds"

@@ -1,12 +1,13 @@
 """From a request to the task that its theorem is about: capture, translation and the options."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass, field, replace
 
-from kernlark.capture import Source, Trace, capture_alone, capture_reference, capture_solution
+from kernlark.capture import Source, Trace
+from kernlark.capture.session import Capture, record
+from kernlark.deadline import Deadline
 from kernlark.errors import InputError
 from kernlark.lang.task import LaunchStep, Translation
 from kernlark.lang.term import Term
@@ -58,26 +59,50 @@ def sources_of(request: Request) -> tuple[Source, ...]:
     return tuple(filter(None, (request.inputs, request.problem, request.solution)))
 
 
-def capture(request: Request, run: Recorder) -> Traces:
+@dataclass(frozen=True)
+class Captures:
+    """What the reference and the candidate did. A reference that is a solution has its loops rolled."""
+
+    reference: Trace
+    compile: Callable[[str, Deadline], Trace]
+    _built: dict[str, Trace] = field(default_factory=dict)
+
+    def traces(self, build: str, run: Recorder) -> Traces:
+        if build not in self._built:
+            self._built[build] = self.compile(build, run.deadline)
+        return self.reference, self._built[build]
+
+
+def capture(request: Request, run: Recorder, build: str = "rolled") -> Traces:
     """The traces of the reference and of the candidate."""
+    return captures(request, run).traces(build, run)
+
+
+def captures(request: Request, run: Recorder) -> Captures:
     resized = sized(request)
     _start_capture(request, run)
-    if resized.inputs is None:
-        jobs = [
-            partial(capture_reference, resized.problem),
-            partial(capture_solution, resized.problem, resized.solution, request.arch),
-        ]
-    else:
-        solutions = (resized.problem, resized.solution)
-        jobs = [partial(capture_alone, resized.inputs, solution, request.arch) for solution in solutions]
+    problem, alone = resized.inputs or resized.problem, resized.inputs is not None
+
+    def recorded(solution: Source | None, arch: str) -> Capture:
+        return record(problem, solution, arch, run.deadline, request.options.mode, alone)
+
     pool = ThreadPoolExecutor()
-    traces = [pool.submit(job, run.deadline, request.options.mode) for job in jobs]
+    old = (resized.problem, request.arch) if alone else (None, "sm_80")
+    reference = pool.submit(lambda: recorded(*old).trace("rolled", run.deadline))
+    candidate = pool.submit(recorded, resized.solution, request.arch)
     pool.shutdown(wait=False)
     # A fault in the input comes before anything that is merely unsupported.
-    for error in [trace.exception() for trace in traces]:
+    for error in (reference.exception(), candidate.exception()):
         if isinstance(error, InputError):
             raise error
-    return traces[0].result(), traces[1].result()
+    return Captures(reference.result(), candidate.result().trace)
+
+
+def captures_for_safety(request: Request, run: Recorder) -> Captures:
+    """There is no reference, so the solution's trace stands in for one."""
+    _start_capture(request, run)
+    alone = record(request.problem, request.solution, request.arch, run.deadline, request.options.mode, True)
+    return Captures(alone.recording.trace, alone.trace)
 
 
 def subject_of(
@@ -100,10 +125,8 @@ def subject_of(
     return subject
 
 
-def safety_subject(request: Request, run: Recorder) -> Subject:
-    """A subject whose task has no results. The solution's trace stands in for the reference's."""
-    _start_capture(request, run)
-    trace = capture_alone(request.problem, request.solution, request.arch, run.deadline, request.options.mode)
+def safety_subject(request: Request, trace: Trace, run: Recorder) -> Subject:
+    """A subject whose task has no results."""
     run.traced(trace, trace)
     run.start("translation")
     with _evident_faults(trace):

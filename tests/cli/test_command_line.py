@@ -30,7 +30,7 @@ def stop_with(monkeypatch, error):
         run.start("safety")
         raise error
 
-    monkeypatch.setattr(subject, "capture", capture)
+    monkeypatch.setattr(subject, "captures", capture)
 
 
 @pytest.mark.parametrize(

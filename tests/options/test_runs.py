@@ -9,7 +9,7 @@ import pytest
 from eager_traces import run
 
 import kernlark
-from kernlark import cli, pipeline, subject
+from kernlark import cli, subject
 from kernlark.capture.trace import KernelLaunch
 from kernlark.certificate.folder import read_certificate
 from kernlark.options.specification import translate_specified
@@ -87,12 +87,10 @@ def eager(monkeypatch):
                 lambda: names[name]().train(request.options.mode == "train"), problem["get_inputs"]
             ).trace
 
-        return trace(request.problem, "ModelNew" if request.inputs else "Model"), trace(
-            request.solution, "ModelNew"
-        )
+        reference = trace(request.problem, "ModelNew" if request.inputs else "Model")
+        return subject.Captures(reference, lambda *_: trace(request.solution, "ModelNew"))
 
-    monkeypatch.setattr(subject, "capture", capture)
-    monkeypatch.setattr(pipeline, "capture", capture)
+    monkeypatch.setattr(subject, "captures", capture)
 
 
 def test_a_nearly_right_solution_is_refuted_and_then_verified_with_the_options_named(tmp_path, capsys):

@@ -183,7 +183,7 @@ def test_extern_arrays_are_one_region_and_unused_ones_are_left_out():
 
 
 def test_access_must_not_need_more_alignment_than_its_array_declares():
-    arrays = ".shared .align 4 .b8 loose[64]; .shared .align 16 .b8 tight[64];"
+    arrays = ".shared .align 4 .b8 loose[68]; .shared .align 16 .b8 tight[64];"
     body = "mov.u32 %r1, NAME; add.s32 %r2, %r1, 16; ld.shared.v2.f32 {%f1, %f2}, [%r2];"
     assert len(code(arrays + body.replace("NAME", "tight"))) == 4
     with pytest.raises(UnsupportedError, match="loose declares only 4"):
@@ -191,17 +191,18 @@ def test_access_must_not_need_more_alignment_than_its_array_declares():
 
 
 def test_alignment_is_checked_through_a_shuffled_pointer():
-    body = ".shared .align 4 .b8 loose[64]; mov.u32 %r1, loose; shfl.sync.idx.b32 %r2, %r1, 0, 31, -1;"
+    body = ".shared .align 4 .b8 loose[68]; mov.u32 %r1, loose; shfl.sync.idx.b32 %r2, %r1, 0, 31, -1;"
     with pytest.raises(UnsupportedError, match="loose declares only 4"):
         code(body + "ld.shared.v2.f32 {%f1, %f2}, [%r2];")
 
 
-def test_generic_pointer_to_local_memory_is_refused_only_if_it_is_followed():
+def test_a_generic_pointer_is_followed_only_where_its_space_is_plain():
     body = ".local .align 4 .b8 depot[8]; mov.u64 %rd1, depot;"
     body += "cvta.local.u64 %rd2, %rd1; add.u64 %rd3, %rd2, 4;"
     assert len(code(body)) == 3
+    assert code(body + "ld.f32 %f1, [%rd3];")[-1].address.space.value == "local"
     with pytest.raises(UnsupportedError, match="generic pointer"):
-        code(body + "ld.f32 %f1, [%rd3];")
+        code(body + "and.b64 %rd4, %rd3, -4; ld.f32 %f1, [%rd4];")
 
 
 def test_source_lines_follow_inlining_out_of_headers():

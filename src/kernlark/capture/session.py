@@ -57,28 +57,41 @@ main()
 """
 
 
+@dataclasses.dataclass(frozen=True)
+class Capture:
+    """What a model did. Its kernels can be compiled in each of `passes.BUILDS`."""
+
+    job: Job
+    recording: Recording
+    # By module and entry. They are those of the code that ships, so all builds share them.
+    registers: dict[tuple[int, str], int] = dataclasses.field(default_factory=dict)
+
+    def trace(self, build: str, deadline: Deadline) -> Trace:
+        return dataclasses.replace(_add_ptx(self, build, deadline), warnings=sandbox.warnings())
+
+
 def capture_reference(problem: Source, deadline: Deadline, mode: str = "train") -> Trace:
     """The trace of the problem's `Model`. In the mode `eval`, a model's `eval()` is called first."""
-    return _capture(problem, None, "sm_80", deadline, mode)
+    return record(problem, None, "sm_80", deadline, mode).trace("rolled", deadline)
 
 
 def capture_solution(
     problem: Source, solution: Source, arch: str, deadline: Deadline, mode: str = "train"
 ) -> Trace:
     """The trace of the solution's `ModelNew` on the problem's inputs, with the PTX of its kernels."""
-    return _capture(problem, solution, arch, deadline, mode)
+    return record(problem, solution, arch, deadline, mode).trace("rolled", deadline)
 
 
 def capture_alone(
     problem: Source, solution: Source, arch: str, deadline: Deadline, mode: str = "train"
 ) -> Trace:
     """As `capture_solution`, but `problem` need only define `get_inputs`, and may be `solution` itself."""
-    return _capture(problem, solution, arch, deadline, mode, alone=True)
+    return record(problem, solution, arch, deadline, mode, alone=True).trace("rolled", deadline)
 
 
-def _capture(
+def record(
     problem: Source, solution: Source | None, arch: str, deadline: Deadline, mode: str, alone: bool = False
-) -> Trace:
+) -> Capture:
     if arch not in DEVICES:
         raise InputError(f"unknown architecture {arch!r}: choose one of {', '.join(DEVICES)}")
     if mode not in MODES:
@@ -86,9 +99,7 @@ def _capture(
     for source in filter(None, (problem, solution)):
         _check_python(source)
     job = Job(problem, solution, arch, recorder.install(), alone, mode)
-    recording = remembered(job, lambda: _record(job, deadline))
-    trace = _add_ptx(recording, job, deadline)
-    return dataclasses.replace(trace, warnings=sandbox.warnings())
+    return Capture(job, remembered(job, lambda: _record(job, deadline)))
 
 
 def _check_python(source: Source) -> None:
@@ -152,13 +163,13 @@ def _key(launch: KernelLaunch) -> str:
     return launch.entry if launch.kinds is None else launch.name
 
 
-def _add_ptx(recording: Recording, job: Job, deadline: Deadline) -> Trace:
+def _add_ptx(capture: Capture, build: str, deadline: Deadline) -> Trace:
+    job, recording, registers = capture.job, capture.recording, capture.registers
     trace, file = recording.trace, job.solution or job.problem
     everything = trace.input_events + trace.constructor_events + trace.events
     launches = [event for event in everything if isinstance(event, KernelLaunch)]
     modules: list[PtxModule] = []
     kernels: dict[tuple[int, str], tuple[int, Kernel]] = {}
-    registers: dict[int, dict[str, int]] = {}
     for number in sorted({launch.module for launch in launches}):
         own = [launch for launch in launches if launch.module == number]
         symbols = sorted({launch.entry for launch in own if launch.kinds is None})
@@ -167,13 +178,15 @@ def _add_ptx(recording: Recording, job: Job, deadline: Deadline) -> Trace:
         readable = (*_library_folders(job), *map(Path, job.libraries)) if source.path else ()
         # A new folder, which the solution's process never saw.
         with tempfile.TemporaryDirectory(prefix="kernlark-") as folder:
-            compiler = DeviceCompiler(job.tools, job.arch, Path(folder), deadline, readable)
+            compiler = DeviceCompiler(job.tools, job.arch, Path(folder), deadline, readable, build)
             if source.path:
                 module, found = FileCompiler(compiler, source).compile(symbols, names)
             else:
                 module, found = compiler.compile(source, file, symbols)
             crowded = {found[_key(launch)].entry for launch in own if prod(launch.block) in _CROWDED_BLOCKS}
-            registers[number] = compiler.count_registers(source, sorted(crowded)) if crowded else {}
+            if uncounted := sorted(entry for entry in crowded if (number, entry) not in registers):
+                counts = compiler.count_registers(source, uncounted)
+                registers |= {(number, entry): count for entry, count in counts.items()}
         kernels |= {(number, symbol): (len(modules), kernel) for symbol, kernel in found.items()}
         modules.append(module)
 
@@ -197,7 +210,7 @@ def _add_ptx(recording: Recording, job: Job, deadline: Deadline) -> Trace:
             arguments=kernel.without_padding(arguments),
             kinds=None,
             location=locate_launch(kernel.name, file, event.location),
-            registers=registers[event.module].get(kernel.entry)
+            registers=registers.get((event.module, kernel.entry))
             if prod(event.block) in _CROWDED_BLOCKS
             else None,
         )
@@ -208,6 +221,6 @@ def _add_ptx(recording: Recording, job: Job, deadline: Deadline) -> Trace:
         constructor_events=tuple(map(resolve, trace.constructor_events)),
         events=tuple(map(resolve, trace.events)),
         modules=tuple(modules),
-        departures=passes.departures([module.text for module in modules if module.build != "given"])
+        departures=passes.departures([module.text for module in modules if module.build != "given"], build)
         + tuple(map(one_line, trace.departures)),
     )

@@ -88,6 +88,8 @@ def _decide(options: Namespace) -> Result:
             options.problem,
             arch=options.arch,
             mode=options.mode,
+            unrolling=options.unrolling,
+            source_faults=options.source_faults,
             libraries=options.libraries,
             timeout=options.timeout,
             progress=progress,

@@ -7,6 +7,7 @@ from typing import Any, NoReturn
 
 from kernlark import __version__
 from kernlark.api import DEFAULT_ARCH, DEFAULT_TIMEOUT
+from kernlark.builds import UNROLLINGS
 from kernlark.capture.protocol import MODES
 from kernlark.cli import batch
 from kernlark.errors import InputError
@@ -42,6 +43,7 @@ def add_verify_options(parser: ArgumentParser) -> None:
         default="any",
         help="initial: parameters that the constructor fills with a constant keep it (default: %(default)s)",
     )
+    add_build_options(parser)
     parser.add_argument(
         "--require-kernels", action="store_true", help="fail a solution whose outputs come from no kernel"
     )
@@ -50,6 +52,20 @@ def add_verify_options(parser: ArgumentParser) -> None:
         dest="suggest",
         action="store_false",
         help="after a wrong output, do not look for an option under which the solution is proved",
+    )
+
+
+def add_build_options(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--unrolling",
+        choices=UNROLLINGS,
+        default="auto",
+        help="the source's own unrolling, rolled loops, or each in turn (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--source-faults",
+        action="store_true",
+        help="also search the unoptimised PTX for a race or other fault",
     )
 
 
@@ -66,7 +82,19 @@ def add_library_option(parser: ArgumentParser) -> None:
 
 def verify_keywords(options: Namespace) -> dict[str, Any]:
     """Those options as keywords of `kernlark.verify`. The values are plain data."""
-    names = ("arith", "arch", "mode", "accept", "assume", "params", "require_kernels", "suggest", "libraries")
+    names = (
+        "arith",
+        "arch",
+        "mode",
+        "accept",
+        "assume",
+        "params",
+        "require_kernels",
+        "suggest",
+        "libraries",
+        "unrolling",
+        "source_faults",
+    )
     sizes: dict[str, list[Size]] = {}
     for name, values in map(parse_setting, options.set):
         sizes.setdefault(name, []).extend(values)
@@ -100,6 +128,8 @@ def parse(arguments: Sequence[str]) -> Namespace:
     safety.add_argument("problem", type=Path, nargs="?", help="defines get_inputs")
     safety.add_argument("--arch", default=DEFAULT_ARCH, help="the GPU to compile for (default: %(default)s)")
     safety.add_argument("--mode", choices=MODES, default="train", help=_MODE_HELP)
+
+    add_build_options(safety)
 
     check = command("check", "replay a certificate, and confirm its sources if they are given", _EXIT_CODES)
     check.add_argument("certificate", type=Path, help="a folder written by verify --out")

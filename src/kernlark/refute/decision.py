@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from kernlark.deadline import Deadline
 from kernlark.errors import OutOfTimeError, UndecidedError
+from kernlark.lang.ptx import Space
 from kernlark.lang.task import Translation
 from kernlark.prove.dataflow import Dataflow
 from kernlark.prove.explain import FailedGoalError
@@ -15,7 +16,7 @@ from kernlark.prove.proof import RECURSION_LIMIT, Proof, finish_proof, safety_pr
 from kernlark.prove.reduction import Reduction, reduce
 from kernlark.refute import faults
 from kernlark.refute.conditions import telling_probes
-from kernlark.refute.findings import Refutation
+from kernlark.refute.findings import Refutation, UninitializedRead
 from kernlark.refute.flow import flow_of
 from kernlark.refute.knowledge import knowledge_of
 from kernlark.refute.replayer import Replayer, ReplayError, replaying
@@ -29,9 +30,12 @@ _log = logging.getLogger(__name__)
 
 
 def decide(
-    translation: Translation, deadline: Deadline, progress: Callable[[str], None]
+    translation: Translation, deadline: Deadline, progress: Callable[[str], None], hasty: bool = False
 ) -> Proof | Refutation:
-    """A proof for Lean to check, or a replayed witness. With neither, raises why there is no proof."""
+    """A proof for Lean to check, or a replayed witness. With neither, raises why there is no proof.
+
+    If `hasty`, the long searches for a witness are left out.
+    """
     sys.setrecursionlimit(max(sys.getrecursionlimit(), RECURSION_LIMIT))
     searches = _Searches(translation, deadline)
     proof_deadline = Deadline(deadline.end - _RESERVE * deadline.remaining())
@@ -41,7 +45,7 @@ def decide(
     try:
         reduction = reduce(translation, proof_deadline, progress)
     except UndecidedError as error:
-        if found := searches.after_safety_failed(error):
+        if not hasty and (found := searches.after_safety_failed(error)):
             return found
         raise
     if not translation.task.results:
@@ -54,9 +58,17 @@ def decide(
     try:
         return finish_proof(translation, reduction, proof_deadline)
     except UndecidedError:
-        if found := searches.thorough_values(reduction):
+        if not hasty and (found := searches.thorough_values(reduction)):
             return replace(found, reduction=reduction)
         raise
+
+
+def find_source_fault(translation: Translation, deadline: Deadline) -> Refutation | None:
+    """For unoptimised code, which copies structs with their padding, and so reads local memory unset."""
+    searches = _Searches(translation, deadline)
+    found = searches.glance() or searches.sweep()
+    read = found.finding if found else None
+    return None if isinstance(read, UninitializedRead) and read.event.region.space is Space.LOCAL else found
 
 
 class _Searches:
@@ -67,6 +79,9 @@ class _Searches:
 
     def glance(self) -> Refutation | None:
         return self._search((), lambda replayer, _: faults.glance(replayer))
+
+    def sweep(self) -> Refutation | None:
+        return self._search((), lambda replayer, _: faults.sweep(replayer, 0))
 
     def quick_values(self, reduction: Reduction) -> Refutation | None:
         return self._search(reduction.plans, lambda _, values: values.quickly(), reduction.dataflow)

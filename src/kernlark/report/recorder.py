@@ -23,6 +23,7 @@ from kernlark.report.result import (
 )
 
 Progress = Callable[[str], None]
+Checkpoint = tuple[Result, tuple[str, ...]]
 
 _log = logging.getLogger(__name__)
 
@@ -52,6 +53,14 @@ class Recorder:
     def start(self, stage: str) -> None:
         self._stage_starts.setdefault(stage, time.monotonic())
         self.announce(stage)
+
+    def checkpoint(self) -> Checkpoint:
+        return self._result, tuple(self._stage_starts)
+
+    def rewind(self, checkpoint: Checkpoint) -> None:
+        """Forget an attempt, but for the time that it took, which counts towards the stage before it."""
+        self._result, stages = checkpoint
+        self._stage_starts = {stage: self._stage_starts[stage] for stage in stages}
 
     def announce(self, activity: str) -> None:
         """Progress that is no stage of the result."""

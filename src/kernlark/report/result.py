@@ -42,8 +42,10 @@ class RefutedError(Exception):
     """Ends a run with the verdict `refuted`. `repro` is the text of a script that shows the fault.
 
     `remedy`, if there is one, searches for arguments under which the solution is verified.
+    `may_be_hoisted` marks a read that the compiler may have moved out of its branch.
     """
 
+    may_be_hoisted = False
     remedy: Callable[[], tuple[str, ...]] | None = None
 
     def __init__(self, finding: Finding, repro: str | None = None) -> None:

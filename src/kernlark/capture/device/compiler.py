@@ -54,6 +54,7 @@ class DeviceCompiler:
     scratch: Path
     deadline: Deadline
     readable: tuple[Path, ...] = ()
+    build: str = "rolled"
 
     def compile(
         self, source: CudaSource, file: Source, symbols: Sequence[str]
@@ -70,7 +71,8 @@ class DeviceCompiler:
         except CompileError as error:
             raise compile_error(str(error), lines, source.location) from None
         number = re.search(rf'\.file\s+(\d+) "{re.escape(_UNIT)}"', ptx)
-        return PtxModule(ptx, int(number[1]) if number else 0, lines), self.find_kernels(ptx, symbols, source)
+        module = PtxModule(ptx, int(number[1]) if number else 0, lines, (), self.build)
+        return module, self.find_kernels(ptx, symbols, source)
 
     def finish(self, ptx: str, maths: opaque.OpaqueMaths, source: CudaSource) -> str:
         self.assemble(maths.assemblable(ptx))
@@ -132,12 +134,16 @@ class DeviceCompiler:
         preprocessed = self.scratch / preprocess[-1]
         text = cut(self._read(preprocessed))
         (self.scratch / _AS_SHIPPED).write_text(text, "utf-8")
+        text = passes.inline_all(text) if self.build == "unoptimised" else text
         preprocessed.write_text(maths.rewrite(passes.rewrite(text)), "utf-8")
 
         def run(unrolling: Sequence[str]) -> str:
-            self._run([*front_end, *passes.COMMON, *unrolling])
+            caution = passes.NO_SPECULATION if self.build == "unspeculated" else ()
+            self._run([*front_end, *passes.COMMON, *caution, *unrolling])
             return self._read(self.scratch / front_end[-1])
 
+        if self.build in ("own", "unoptimised"):
+            return run(() if self.build == "own" else ("-O0",))
         ptx = run(passes.NO_UNROLLING)
         if passes.local_bytes(ptx):
             ptx = min(ptx, run(passes.NO_RUNTIME_UNROLLING), key=passes.local_bytes)

@@ -84,7 +84,7 @@ class FileCompiler:
             if entry is None or not re.search(rf"\.entry\s+{re.escape(entry[1])}\s*\(", ptx):
                 raise input_error(f"{name} is not a __global__ function", source.location)
             kernels[name] = read_kernel(ptx, entry[1], name)
-        return PtxModule(ptx, 0, (), files), kernels
+        return PtxModule(ptx, 0, (), files, self.device.build), kernels
 
     def _files(self, ptx: str) -> Iterator[SourceFile]:
         """The user's files that hold code. A `#line` may name any path, so it must be a readable one."""

@@ -11,6 +11,7 @@ _UNARY = (
     *("exp", "exp2", "exp10", "expm1", "log", "log2", "log10", "log1p"),
     *("sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "asinh", "acosh", "atanh"),
     *("erf", "erfc", "erfinv", "erfcinv", "erfcx", "normcdf", "cbrt", "rcbrt", "lgamma", "tgamma"),
+    "round",
 )
 _BINARY = ("pow", "atan2", "fmod", "hypot")
 _INTRINSICS = ("exp", "exp10", "log", "log2", "log10", "sin", "cos", "tan", "tanh", "pow")

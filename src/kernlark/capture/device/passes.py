@@ -13,6 +13,18 @@ from kernlark.capture.device import opaque
 COMMON = ("--Xllc", "-dag-disable-combine", "--Xopt", "-nv-inline-all")
 NO_UNROLLING = ("--Xopt", "-disable-LoopUnrollPass")
 NO_RUNTIME_UNROLLING = ("--Xopt", "-unroll-runtime=false")
+NO_SPECULATION = ("--Xopt", "-phi-node-folding-threshold=0")
+
+_ROLLED = (
+    "calls inlined, peephole optimisation off, and loops unrolled only where that keeps arrays in registers"
+)
+# How each build is compiled. Raw PTX is the build `given`.
+BUILDS = {
+    "own": "calls inlined and peephole optimisation off",
+    "rolled": _ROLLED,
+    "unspeculated": f"no load hoisted out of its branch, {_ROLLED}",
+    "unoptimised": "calls inlined and no optimisation",
+}
 
 _NOT_INLINED = re.compile(r"__attribute__\(\((?:__)?noinline(?:__)?\)\)|\b__noinline__\b")
 # CUDA's headers shuffle a double as two words, and the machine cannot cut a scalar in two.
@@ -30,6 +42,13 @@ def rewrite(preprocessed: str) -> str:
     return _SHUFFLE_IN_WORDS.sub(_shuffle_as_float, _NOT_INLINED.sub("", preprocessed))
 
 
+def inline_all(preprocessed: str) -> str:
+    """With no optimisation, only a function that asks for it is inlined."""
+    return preprocessed.replace(
+        "__attribute__((device))", "__attribute__((device)) __attribute__((always_inline))"
+    )
+
+
 def _shuffle_as_float(match: re.Match[str]) -> str:
     """Right in exact arithmetic only. The conversions are assembly, so that the optimiser rounds nothing."""
     return (
@@ -44,12 +63,11 @@ def local_bytes(ptx: str) -> int:
     return sum(map(int, re.findall(r"\.local \.align \d+ \.b8\s+[\w$]+\[(\d+)\]", ptx)))
 
 
-def departures(modules: Sequence[str]) -> tuple[str, ...]:
-    """Those of the modules with these texts."""
+def departures(modules: Sequence[str], build: str = "rolled") -> tuple[str, ...]:
+    """Those of the compiled modules with these texts."""
     functions = opaque.functions_in("\n".join(modules))
     found = {
-        "the PTX is compiled with calls inlined, peephole optimisation off, and loops unrolled only where "
-        "that keeps arrays in registers": bool(modules),
+        f"the PTX is compiled with {BUILDS[build]}": bool(modules),
         f"maths functions are single opaque instructions: {', '.join(functions)}": bool(functions),
         "a double is shuffled as one float, which exact arithmetic cannot tell from it": any(
             _SHUFFLE_MARK in module for module in modules

@@ -104,6 +104,7 @@ class FileLoader:
 
     def _called_names(self, text: str) -> Iterator[str]:
         """What the user's Python calls, of the functions that `text` seems to define."""
+        text = re.sub(r"(?s)/\*.*?\*/|//[^\n]*", "", text)
         for source in self._reporter.files.values():
             for node in ast.walk(ast.parse(source.text)):
                 match node:

@@ -25,7 +25,16 @@ from kernlark.lang.term import (
 from kernlark.prove.equivalence.derivation import Rewrite, Scope, congruence, in_parts, keep
 from kernlark.prove.equivalence.laws import constant, integer_law
 from kernlark.prove.equivalence.setting import Setting
-from kernlark.prove.equivalence.terms import ZERO, arrays_in, body_at, first_variables, instantiate, parts, variables_in, with_parts
+from kernlark.prove.equivalence.terms import (
+    ZERO,
+    arrays_in,
+    body_at,
+    first_variables,
+    instantiate,
+    parts,
+    variables_in,
+    with_parts,
+)
 
 WHOLES = 1 << 31
 
@@ -70,7 +79,9 @@ def _computed_position(setting: Setting, scope: Scope, term: Term) -> Rewrite | 
                 bound = OfIndex(Num(limit))
                 spelled = constant(bound, b).reversed() if isinstance(b, Literal) else keep(b)
                 rewrite = congruence(term, (keep(a), spelled, keep(yes), keep(no)))
-                return rewrite.then(integer_law("lookUpIsBelow", rewrite.after, yes, found.position, found.goal))
+                return rewrite.then(
+                    integer_law("lookUpIsBelow", rewrite.after, yes, found.position, found.goal)
+                )
         case Fold(Binary.ADD, start, Num(limit), Select(Comparison.EQ, own, Fold() as inner, body, no)):
             depth = scope.depth
             if start == no == ZERO and own == OfIndex(Var(depth)):

@@ -71,7 +71,9 @@ def follow_lookup(path: Path, register: int, stop: int, advance: Callable[[Path]
     indices = tuple(index.to_ix() for index in number.indices)
     formats = tuple(Picked(key, value.format) for key, value in picked.items())
     lookup = Lookup(register, number.format, number.array, indices, number.limit, head, point(path), formats)
-    path.segments.append(Scattering(lookup, loads, atomic.mark) if isinstance(atomic, Marked) else LookingUp(lookup, loads))
+    path.segments.append(
+        Scattering(lookup, loads, atomic.mark) if isinstance(atomic, Marked) else LookingUp(lookup, loads)
+    )
     path.registers |= picked
 
 

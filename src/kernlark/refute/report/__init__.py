@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 from kernlark.capture import Source, Trace
+from kernlark.lang.ptx import Space
 from kernlark.lang.task import Translation
 from kernlark.options.projections import Projection
-from kernlark.refute.findings import Difference, Refutation
+from kernlark.refute.findings import Difference, Refutation, UninitializedRead
 from kernlark.refute.report.doubts import require_same_parameters
 from kernlark.refute.report.faults import describe_fault
 from kernlark.refute.report.names import Names
@@ -32,6 +33,9 @@ def refuted(
         finding = describe_difference(refutation, refutation.finding, names)
     else:
         finding = describe_fault(refutation, refutation.finding, names)
-    if any(getattr(module, "files", ()) for trace in traces for module in trace.modules):
-        return RefutedError(finding)  # what `kernlark.load` gives does not run on a GPU
-    return RefutedError(finding, repro_text(refutation, finding, names, sources, mode))
+    # What `kernlark.load` gives does not run on a GPU.
+    runs = not any(getattr(module, "files", ()) for trace in traces for module in trace.modules)
+    error = RefutedError(finding, repro_text(refutation, finding, names, sources, mode) if runs else None)
+    if isinstance(read := refutation.finding, UninitializedRead):
+        error.may_be_hoisted = refutation.harmless and read.event.region.space is Space.SHARED
+    return error

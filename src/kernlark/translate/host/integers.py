@@ -28,6 +28,7 @@ from kernlark.translate.operators.tensors import Span
 RANGES: dict[str, Span] = {
     "bool": (0, 1),
     "uint8": (0, 255),
+    "int8": (-128, 127),
     "int32": (-(2**31), 2**31 - 1),
     "int64": (-(2**63), 2**63 - 1),
 }

@@ -18,6 +18,7 @@ _PACKING = {
     "float64": "d",
     "bool": "B",
     "uint8": "B",
+    "int8": "b",
     "int32": "i",
     "int64": "q",
 }

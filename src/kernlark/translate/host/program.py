@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import prod
 
 from kernlark.capture.trace import DeviceEvent, Event, OperatorCall, Trace, Value, View
@@ -16,6 +16,7 @@ from kernlark.translate.host.constructor import mentioned
 from kernlark.translate.host.integers import RANGES, as_integer, check_promotion, fits, hull
 from kernlark.translate.host.origins import drawn_span
 from kernlark.translate.host.storages import (
+    FORMATS,
     argument_views,
     batch_counters,
     cell_of,
@@ -37,7 +38,7 @@ from kernlark.translate.operators import (
     plain_name,
 )
 from kernlark.translate.operators.indices import Index, flatten, unflatten
-from kernlark.translate.operators.scalars import Scalar, if_nonzero, select
+from kernlark.translate.operators.scalars import Scalar, as_int8, if_nonzero, select
 from kernlark.translate.operators.tensors import Shape, Span, Tensor, elementwise
 
 CELL = Var(0)
@@ -216,7 +217,9 @@ class Program(ABC):
         if name in COPIES and target.dtype in RANGES and not fits(value.span, target.dtype):
             if target.dtype == "bool":
                 value = elementwise(if_nonzero, value, 1, 0)
-            elif target.dtype != "uint8":
+            elif target.dtype == "int8" and argument_views(event)[-1].dtype in FORMATS:
+                value = replace(elementwise(as_int8, value), span=RANGES["int8"])
+            elif target.dtype not in ("uint8", "int8"):
                 value = self.truncate(value)
         self.write(target, value, call.notes())
 

@@ -18,7 +18,8 @@ from kernlark.translate.operators.indices import (
 )
 
 FORMATS = {"float16": Format.F16, "bfloat16": Format.BF16, "float32": Format.F32, "float64": Format.F64}
-ALL_FORMATS = FORMATS | {"bool": Format.U8, "uint8": Format.U8, "int32": Format.I32, "int64": Format.I64}
+ALL_FORMATS = FORMATS | {"bool": Format.U8, "uint8": Format.U8, "int8": Format.I8}
+ALL_FORMATS |= {"int32": Format.I32, "int64": Format.I64}
 CELL_BYTES = {dtype: format.bytes for dtype, format in ALL_FORMATS.items()}
 
 

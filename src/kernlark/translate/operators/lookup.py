@@ -9,7 +9,7 @@ from kernlark.lang.index import Ix
 from kernlark.lang.term import Binary, Comparison, OfIndex
 from kernlark.translate.operators.indices import ZERO, Index
 from kernlark.translate.operators.reductions import reduce
-from kernlark.translate.operators.scalars import Scalar, select
+from kernlark.translate.operators.scalars import Scalar, select, times
 from kernlark.translate.operators.table import SECOND_RESULTS, Call, operator
 from kernlark.translate.operators.tensors import Tensor, constant, replaced
 
@@ -93,6 +93,23 @@ def index_select(call: Call, x: Tensor, dim: int, positions: Tensor) -> Tensor:
     if x.rank == 0:
         raise UnsupportedError("index_select on a tensor of no dimensions is not supported")
     return subscript(call, x, (*[None] * (dim % x.rank), positions))
+
+
+@operator("index_add")
+def index_add(call: Call, x: Tensor, dim: int, positions: Tensor, source: Tensor, alpha: float) -> Tensor:
+    if x.rank == 0 or positions.rank != 1 or source.rank != x.rank:
+        raise UnsupportedError("index_add with a tensor of no dimensions is not supported")
+    along = dim % x.rank
+    require_within(positions, x.shape[along])
+
+    def at(index: Index) -> Scalar:
+        def term(k: Index) -> Scalar:
+            added = times(source.at(replaced(index, along, *k)), alpha)
+            return select(Comparison.EQ, Scalar(OfIndex(index[along])), positions.at(k), added, _NOTHING)
+
+        return x.at(index) + call.sum(positions.shape, term)
+
+    return Tensor(x.shape, at)
 
 
 @operator("embedding")

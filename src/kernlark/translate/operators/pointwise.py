@@ -30,9 +30,13 @@ for _name in (
     "erf",
     "sin",
     "cos",
+    "floor",
 ):
     pointwise(_name)(scalars.function(Unary(_name)))
 
+pointwise("ceil")(scalars.ceil)
+pointwise("trunc")(scalars.trunc)
+pointwise("round")(scalars.rint)
 pointwise("maximum", "clamp_min", "clamp_min.Tensor")(scalars.maximum)
 pointwise("minimum", "clamp_max", "clamp_max.Tensor")(scalars.minimum)
 pointwise("clamp", "clamp.Tensor", "hardtanh")(scalars.clamp)

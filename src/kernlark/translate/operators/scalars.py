@@ -7,7 +7,19 @@ from dataclasses import dataclass
 
 from kernlark.errors import UnsupportedError
 from kernlark.lang.index import Cond, conjunction
-from kernlark.lang.term import Apply1, Apply2, Binary, Comparison, Format, Ite, Literal, Select, Term, Unary
+from kernlark.lang.term import (
+    Apply1,
+    Apply2,
+    Binary,
+    Comparison,
+    Format,
+    Ite,
+    Literal,
+    Select,
+    Term,
+    Unary,
+    Undefined,
+)
 
 _LEAST_FLOAT32 = 2.0**-126
 
@@ -85,6 +97,7 @@ exp, expm1, log, log1p = (
     function(Unary.LOG),
     function(Unary.LOG1P),
 )
+floor = function(Unary.FLOOR)
 sqrt, rsqrt, tanh, erf = (
     function(Unary.SQRT),
     function(Unary.RSQRT),
@@ -131,6 +144,26 @@ def if_less(a: Number, b: Number, yes: Number, no: Number) -> Scalar:
 
 def if_nonzero(a: Number, yes: Number, no: Number) -> Scalar:
     return select(Comparison.EQ, a, 0, no, yes)
+
+
+def ceil(x: Scalar) -> Scalar:
+    return -floor(-x)
+
+
+def trunc(x: Scalar) -> Scalar:
+    return if_less(x, 0, ceil(x), floor(x))
+
+
+def rint(x: Scalar) -> Scalar:
+    """Halves go to the even number."""
+    up = floor(x + 0.5)
+    return select(Comparison.EQ, up - x, 0.5, 2 * floor(up * 0.5), up)
+
+
+def as_int8(x: Scalar) -> Scalar:
+    """C++ gives no meaning to a conversion from a float that does not fit."""
+    whole, undefined = trunc(x), Scalar(Undefined())
+    return select(Comparison.LE, -128, whole, select(Comparison.LE, whole, 127, whole, undefined), undefined)
 
 
 def where(conditions: Sequence[Cond], yes: Number, no: Number) -> Scalar:

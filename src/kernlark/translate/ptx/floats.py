@@ -5,12 +5,14 @@ from kernlark.lang.ptx import (
     FloatUnary,
     FusedMultiplyAdd,
     Immediate,
+    Move,
     Operand,
     Operation,
     Rounding,
 )
 from kernlark.lang.term import Binary, Format, Unary
 from kernlark.translate.ptx.builder import TYPES, Line, Translator
+from kernlark.translate.whole_numbers import WholeNumbers
 
 FORMATS = {format.value: format for format in Format if not format.is_integer}
 
@@ -83,8 +85,11 @@ def _fused_multiply_add(line: Line) -> None:
 
 
 def _library_function(line: Line) -> None:
-    name = line.require((*_LIBRARY_UNARY, *_LIBRARY_DERIVED, "pow", "hypot"))
-    if name == "pow" and "approx" in line.modifiers:
+    name = line.require((*_LIBRARY_UNARY, *_LIBRARY_DERIVED, "pow", "hypot", "round"))
+    if name == "round":
+        d, rounding, (x,) = _decode(line, 1)
+        line.assign(d, Move(WholeNumbers(line.compute, rounding.format).rounded(name, x)))
+    elif name == "pow" and "approx" in line.modifiers:
         _approximate_power(line)
     elif name == "pow":
         _binary(line, Binary.POW)

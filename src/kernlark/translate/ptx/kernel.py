@@ -12,6 +12,7 @@ from kernlark.translate.ptx import (
     control,
     copies,
     floats,
+    generic,
     integers,
     matrices,
     movement,
@@ -49,6 +50,7 @@ class Kernel:
     locals: tuple[Array, ...]
     maximum_block: tuple[int, ...] | None
     required_block: tuple[int, ...] | None
+    departures: tuple[str, ...] = ()
 
 
 def translate_kernel(module: PtxModule, name: str, *, forget_values: bool = False) -> Kernel:
@@ -83,6 +85,7 @@ def translate_kernel(module: PtxModule, name: str, *, forget_values: bool = Fals
         locals=tuple(builder.arrays[Space.LOCAL]),
         maximum_block=entry.directives.get("maxntid"),
         required_block=entry.directives.get("reqntid"),
+        departures=tuple(builder.departures),
     )
 
 
@@ -106,6 +109,7 @@ def _translate_statements(builder: Builder, forget_values: bool) -> list[int]:
     """Gives the first instruction of each statement, and the end."""
     starts = []
     pairs.find_pairs(builder)
+    generic.find_addresses(builder)
     tables.fill_tables(builder)
     copies.start_counting(builder)
     for number, statement in enumerate(builder.entry.statements):
@@ -113,6 +117,7 @@ def _translate_statements(builder: Builder, forget_values: bool) -> list[int]:
         line = Line(builder, statement)
         if statement.guard is not None and line.mnemonic not in control.JUMPS:
             line.emit(Branch(line.register(statement.guard.predicate), not statement.guard.sense, number + 1))
+        generic.follow(line)
         _translate_line(line, forget_values)
     return [*starts, len(builder.code)]
 

@@ -16,11 +16,13 @@ from kernlark.lang.ptx import (
     Store,
 )
 from kernlark.lang.term import Binary, Format, Unary
-from kernlark.translate.ptx import floats, integers, pairs, warps
+from kernlark.translate.ptx import floats, generic, integers, pairs, warps
 from kernlark.translate.ptx.builder import TYPES, Line, Slot, Translator, Type
+from kernlark.translate.whole_numbers import WholeNumbers
 
 # These say where a global access is cached, which a program with no race cannot observe.
 _CACHE_HINTS = ("ca", "cg", "cs", "cv", "wb", "wt")
+_TO_WHOLE = {"rmi": "floor", "rpi": "ceil", "rzi": "trunc", "rni": "rint"}
 PREFETCH_HINTS = ("L2::64B", "L2::128B", "L2::256B")
 
 
@@ -32,6 +34,8 @@ def _move(line: Line) -> None:
         line.assign(d, FloatUnary(Unary.CONVERT, Format.BF16, rounding, line.register(high_half[1])))
     elif type.bits == 32 and a == "%laneid" and not line.is_register(a):
         line.assign(d, Move(warps.own_lane(line)))
+    elif re.fullmatch(r"\$str(\$\d+)?|__unnamed_\d+", a):
+        line.forget(d)  # the text of an `assert` or a `printf`, which no thread may reach
     else:
         line.assign(d, Move(line.value(a, type)))
 
@@ -42,11 +46,14 @@ def _convert(line: Line) -> None:
         line.modifiers[line.modifiers.index("tf32")] = "f32"
     (d, text), target, source = line.operands(2), line.take_type(), line.take_type()
     a = line.value(text, source)
-    if source.format is not None and line.take("rni", "rzi", "rmi", "rpi"):
-        # The machine cannot round to an integer. Such a line stops only a proof that needs its result.
+    if pointer := generic.narrowed(line):
+        return line.assign(d, pointer)
+    if source.format is not None and (mode := line.take(*_TO_WHOLE)):
         line.take("ftz")
-        line.forget(d)
-        return
+        if target == source and source.bits >= 32:
+            return line.assign(d, Move(WholeNumbers(line.compute, source.format).rounded(_TO_WHOLE[mode], a)))
+        # Such a line stops only a proof that needs its result.
+        return line.forget(d)
     if target.format is None:
         if source.format is not None:
             raise line.unsupported()
@@ -66,7 +73,8 @@ def _convert_address(line: Line) -> None:
         line.take("to")
         line.assign(d, Move(line.value(a, type)))
     else:
-        # nvcc often computes such an address and never uses it. Nothing writes this register.
+        # `generic.py` follows such an address. Nothing writes this register.
+        line.take("to")
         unknown = line.builder.temporary()
         line.builder.generic_addresses.append(unknown)
         line.assign(d, Move(unknown))
@@ -94,7 +102,7 @@ def _take_elements(line: Line, text: str) -> tuple[Type, list[str]]:
 def take_space(line: Line) -> Space:
     if line.mnemonic == "ld" and line.take("const"):
         return Space.LOCAL
-    space = Space(line.take("global", "shared", "local") or "global")
+    space = Space(line.take("global", "shared", "local") or generic.space_of_access(line))
     line.take("volatile")
     if space is Space.GLOBAL:
         line.take(*_CACHE_HINTS)
@@ -106,7 +114,7 @@ def base_of(line: Line, space: Space, name: str) -> Operand:
     region = line.builder.regions.get(name)
     if region is not None and region.space is space and not line.is_register(name):
         return ArrayAddress(region)
-    return line.register(name)
+    return generic.pointer_in(line, name, space) or line.register(name)
 
 
 def vector_addresses(space: Space, base: Operand, displacement: int, type: Type, count: int) -> list[Address]:
@@ -180,7 +188,9 @@ def _reduce(line: Line) -> None:
     *results, address, a = line.operands(3 if line.mnemonic == "atom" else 2)
     op = Binary(line.require(("add", "max", "min")))
     formats = floats.FORMATS if op is Binary.ADD else {"s32": Format.I32, "s64": Format.I64}
-    name, space = line.require(formats), Space(line.take("global", "shared") or "global")
+    name, space = line.require(formats), Space(line.take("global", "shared") or generic.space_of_access(line))
+    if space is Space.LOCAL:
+        raise line.unsupported("on local memory")
     line.take("relaxed")
     line.take("noftz")
     # Within a narrower scope than the GPU's, atomics of two blocks on one cell would race.
@@ -188,7 +198,8 @@ def _reduce(line: Line) -> None:
     base, displacement = split_address(line, address)
     (cell,) = vector_addresses(space, base_of(line, space, base), displacement, TYPES[name], 1)
     rounding = Rounding(formats[name], False, name == "f32" and space is Space.GLOBAL)
-    line.emit(Atomic(op, rounding, cell, line.value(a, TYPES[name])))
+    value = line.value(a, TYPES[name])
+    line.emit(Atomic(op, rounding, cell, value if line.is_register(a) else line.compute(Move(value))))
     for result in results:
         if result != "_":
             line.forget(result)

@@ -21,6 +21,7 @@ from kernlark.lang.ptx import (
     IntOp,
     Logic,
     OfInteger,
+    Operand,
     Operation,
     SelectValue,
 )
@@ -28,6 +29,7 @@ from kernlark.lang.reading import infinity_bits, magnitude, sign_bit
 from kernlark.lang.term import Binary, Comparison, Format, Unary
 from kernlark.lang.triton import Promise
 from kernlark.translate.triton.builder import FLOATS, TRUE, Step, Tensor, Translator
+from kernlark.translate.whole_numbers import ROUNDINGS, WholeNumbers
 
 # Each has its operation, and whether it reads its operands as signed.
 INTEGER_OPERATIONS = {
@@ -138,9 +140,35 @@ def _library_function(step: Step) -> None:
     step.ignore("libname", "libpath", "pure")
     suffix = "f" if step.result_type()[1] == "f32" else ""
     known = {f"__nv_{name}{suffix}": op for name, op in _LIBDEVICE.items()}
+    for name in (name for name in ROUNDINGS if symbol == f"__nv_{name}{suffix}"):
+        return _round(step, name)
     if symbol not in known:
         raise step.unsupported(f"with the function {symbol}")
     _float(step, known[symbol], "fast" in symbol)
+
+
+def _whole_numbers(step: Step, a: Tensor) -> WholeNumbers:
+    if a.element not in ("f32", "f64"):
+        raise step.unsupported(f"on {a.element}")
+
+    def compute(operation: Operation) -> Operand:
+        return step.builder.compute(
+            a, operation, "i1" if isinstance(operation, CompareFloats) else None
+        ).operand
+
+    return WholeNumbers(compute, FLOATS[a.element])
+
+
+def _round(step: Step, name: str) -> None:
+    (a,) = step.operands()
+    step.give(replace(a, operand=_whole_numbers(step, a).rounded(name, a.operand)))
+
+
+def _to_integer(step: Step) -> None:
+    (a,), (_, element) = step.operands(), step.result_type()
+    if element != "i8":
+        raise step.unsupported(f"to {element}")
+    _give(step, a, _whole_numbers(step, a).as_int8(a.operand, step.builder.fresh((), "i1").operand), element)
 
 
 def _fused_multiply_add(step: Step) -> None:
@@ -237,6 +265,9 @@ TRANSLATORS: dict[str, Translator] = {
         for name, op in (FLOAT_OPERATIONS | _UNARY).items()
     },
     "tt.extern_elementwise": _library_function,
+    "math.floor": partial(_round, name="floor"),
+    "math.ceil": partial(_round, name="ceil"),
+    "arith.fptosi": _to_integer,
     "math.fma": _fused_multiply_add,
     "tt.clampf": _clamp,
     "arith.cmpi": _compare,

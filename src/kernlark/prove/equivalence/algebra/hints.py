@@ -7,7 +7,17 @@ from kernlark.lang.term import Binary, Unary
 from kernlark.prove.equivalence.algebra.claims import Call, Formula, Hint, Operation, natural
 from kernlark.prove.equivalence.algebra.samples import Samples
 
-_UNINTERPRETED = (Unary.EXP, Unary.LOG, Unary.SQRT, Unary.TANH, Unary.ERF, Unary.SIN, Unary.COS, Unary.FLOOR, Unary.LOG2)
+_UNINTERPRETED = (
+    Unary.EXP,
+    Unary.LOG,
+    Unary.SQRT,
+    Unary.TANH,
+    Unary.ERF,
+    Unary.SIN,
+    Unary.COS,
+    Unary.FLOOR,
+    Unary.LOG2,
+)
 
 
 def _logarithms_in(formula: Formula) -> Iterator[Formula]:
