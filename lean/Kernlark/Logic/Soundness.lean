@@ -236,7 +236,8 @@ theorem Invariant.step (sound : script.Sound) (invariant : script.Invariant stat
   | @idle thread event events _ _ clock atomic nothing continues =>
     refine .inl ⟨_, done.add id event, continues, still, progress.perform now running (clock ▸ reached) (by simp),
       invariant.remembers.add ?_ fun _ _ _ => rfl, unmoved rfl ▸ invariant.waited.access atomic,
-      fun access member => (invariant.accesses access member).imp fun _ h => ⟨.inl h.1, h.2⟩, invariant.arrivals⟩
+      fun access member => (invariant.accesses access member).imp fun _ h => ⟨.inl h.1, h.2⟩, invariant.arrivals,
+      invariant.copied.other (by simp [atomic])⟩
     rintro _ _ cell _ _ ⟨_, rfl, isCell⟩ _ based
     obtain ⟨based, grown⟩ := added_next sound progress now running clock atomic rfl isCell based
     rw [grown, ← script.monoid.assoc]

@@ -47,7 +47,8 @@ def follow_lookup(path: Path, register: int, stop: int, advance: Callable[[Path]
     path.restate(register, number)
     head = point(replace(path, registers=outside))
     body = replace(path.fork(in_range(Var(variable), Num(number.limit))), variables=variable + 1)
-    body.registers = outside | {register: Int(8 * number.format.bytes, Affine.var(variable))}
+    as_index = Int(8 * number.format.bytes, Affine.var(variable))
+    body.registers = outside | {register: as_index}
     while body.pc != stop and _only_loads_next(body) and (body.pc == start or _varying(body, variable)):
         advance(body)
     loads, atomic = body.block(), None
@@ -59,7 +60,7 @@ def follow_lookup(path: Path, register: int, stop: int, advance: Callable[[Path]
     kept: dict[int, Value] = {}
     for key in sorted(flow.live[body.pc]):
         value = body.get(key)
-        if value is outside.get(key):
+        if value is outside.get(key) or (isinstance(value, Named) and value == outside.get(key)):
             kept[key] = value
         elif format := body.data_format(key) or _float_format(body, key):
             picked[key] = Data(format, size_of(value) + 5)
@@ -75,6 +76,9 @@ def follow_lookup(path: Path, register: int, stop: int, advance: Callable[[Path]
         Scattering(lookup, loads, atomic.mark) if isinstance(atomic, Marked) else LookingUp(lookup, loads)
     )
     path.registers |= picked
+    if path.loop and register in picked and body.get(register) == as_index:
+        # The next turn must find the number under the same name.
+        path.restate(register, number)
 
 
 def _scatters_next(body: Path, variable: int) -> bool:
