@@ -193,6 +193,14 @@ case("real arange", lambda x: torch.arange(0.5, 2, 0.25, **F64), M)
 case("integer arithmetic", lambda x: ((x.argmax(1) - 2).abs() * -x.argmin(1) + 1, (x > 0).sum(1)), M)
 case("truth", lambda x: (x.relu().bool(), (x > 0) ^ (x > 1), (x > 0).logical_xor(x.relu())), M)
 case("any and all", lambda x: (x.relu().any(1), (x > 9).any(), x.relu().all(0, True), x.all()), M)
+case("whole numbers", lambda x: ((3 * x).floor(), (3 * x).ceil(), (3 * x).trunc(), (3 * x).round()), M)
+case("ties", lambda x: (((3 * x).floor() + 0.5).round(), (9 * x).to(torch.int8)), M)
+case(
+    "index_add",
+    lambda x, y: x.index_add(1, y.argmax(0)[:, 0] * 0 + y.argmin(0)[:, 0], x[:, : y.shape[1]], alpha=2),
+    M,
+    CUBE,
+)
 case("gather", lambda x, y: (x.gather(-1, y.argmax(2)[:1]), x.gather(0, y.argmax(0))), M, CUBE)
 case(
     "index select",

@@ -18,6 +18,7 @@ UNARY = {
         name: getattr(math, name)
         for name in ("sqrt", "exp", "exp2", "expm1", "log2", "tanh", "erf", "sin", "cos")
     },
+    "floor": lambda x: float(math.floor(x)),
     "log": _log,
     "log1p": lambda x: _log(1 + x),
     "neg": operator.neg,

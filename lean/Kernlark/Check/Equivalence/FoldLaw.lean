@@ -25,6 +25,8 @@ inductive FoldLaw
   | single (index : Ix) (cert : Index.Cert)
   /-- A maximum or a minimum may take one of its terms again. -/
   | repeat (index : Ix) (cert : Index.Cert)
+  /-- A maximum or a minimum may take itself again, `copies` times. -/
+  | copy (copies : Ix)
   /-- `fold (a op b) = fold a op fold b`. -/
   | distribute
   /-- Takes a finite factor out of a sum. It may be undefined if the sum has a term. -/
@@ -72,6 +74,9 @@ noncomputable def FoldLaw.apply (setting : Setting) (scope : Scope) (op : Binary
   | «repeat» index cert =>
     provided (op.isExtremum && scope.shows (.inRange index count) cert)
       (.binary op (body.at depth index) (.fold op start count body))
+  | copy copies =>
+    let whole := Term.fold op start count body
+    provided op.isExtremum (.binary op whole (.fold op unit copies (whole.weaken depth)))
   | distribute => match body with
     | .binary own a b =>
       provided (own == op && start.same unit) (.binary op (.fold op unit count a) (.fold op unit count b))
@@ -180,6 +185,13 @@ theorem FoldLaw.sound (models : setting.Models arrays) (holds : scope.Holds env)
     simpa [← applied.2, Int.max_eq_left low] using
       monoid.fold_member (Binary.apply_self applied.1.1) (i := (index.eval env).toNat) (n := (count.eval env).toNat)
         (start := ⟦start⟧env) (f := fun i => ⟦body⟧(env ++ [(i : Int)])) (by omega)
+  case copy copies =>
+    obtain ⟨extremum, rfl⟩ := provided_eq_some.1 applied
+    generalize Term.fold op start count body = whole
+    simp only [Term.exact_binary, Term.exact_fold, Term.eval_weaken, models.eval_unit]
+    induction (copies.eval env).toNat with
+    | zero => simp [monoid.op_unit]
+    | succ n ih => rw [foldRange_succ, ← monoid.assoc, ← ih, Binary.apply_self extremum]
   case distribute =>
     unpack applied
     obtain ⟨⟨rfl, rfl⟩, rfl⟩ := applied

@@ -66,11 +66,14 @@ class Expander:
             return rewrite
         return rewrite.then(self._masks(scope, rewrite.after)).then(lambda new: self._tidy(scope, new))
 
-    def until_alike(self, scope: Scope, left: Term, right: Term) -> tuple[Rewrite, Rewrite]:
-        """Unfolds the arrays that only one of the terms reads, bar those of loops."""
+    def until_alike(
+        self, scope: Scope, left: Term, right: Term, shared: bool = False
+    ) -> tuple[Rewrite, Rewrite]:
+        """Unfolds the arrays that only one of the terms reads, or the `shared` ones too, bar those of loops."""
         setting, sides = self._setting, (self._tidy(scope, left), self._tidy(scope, right))
         while True:
-            different = arrays_in(sides[0].after) ^ arrays_in(sides[1].after)
+            ours, theirs = (arrays_in(side.after) for side in sides)
+            different = ours | theirs if shared else ours ^ theirs
             plain = [
                 array
                 for array in different

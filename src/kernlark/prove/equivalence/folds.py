@@ -17,6 +17,7 @@ from kernlark.prove.equivalence.derivation import (
 from kernlark.prove.equivalence.lemmas import Lemmas
 from kernlark.prove.equivalence.locate import Locator
 from kernlark.prove.equivalence.pieces import leaves
+from kernlark.prove.equivalence.repeats import Repeats
 from kernlark.prove.equivalence.setting import Setting
 from kernlark.prove.equivalence.starts import Starts
 from kernlark.prove.equivalence.terms import UNITS, arrays_in, has_fold, joined, operands
@@ -28,6 +29,7 @@ class FoldFinder:
         self._lemmas = Lemmas(self._covered)
         self._starts = Starts(setting, tidy, equate)
         self._cover = Coverer(setting, tidy, equate)
+        self._repeats = Repeats(setting, tidy, equate, self._covered_once)
         self.failures: list[MismatchError] = []
         """Why reductions that read the same cells were not matched, innermost first."""
 
@@ -64,6 +66,11 @@ class FoldFinder:
                     self.failures.append(error)
 
     def _covered(self, scope: Scope, fold: Fold, members: Term) -> Rewrite:
+        with suppress(MismatchError):
+            return self._repeats(scope, fold, members)
+        return self._covered_once(scope, fold, members)
+
+    def _covered_once(self, scope: Scope, fold: Fold, members: Term) -> Rewrite:
         return self._cover(scope, fold, Locator(fold, scope.depth).piece(scope, members))
 
     def _beside_others(self, scope: Scope, term: Term, covered: Rewrite, folds: Sequence[Fold]) -> Rewrite:

@@ -72,6 +72,15 @@ def choose_readings(reference: Iterable[Term], candidate: Iterable[Term]) -> tup
     """Reads each literal of the candidate as the simplest nearby expression in the reference's constants."""
     reference, candidate = list(reference), list(candidate)
     theirs, ours = _constants(reference), _constants(candidate)
+    # The reference may hold a constant twice, as a double and rounded to a float.
+    doubles = [magnitude(format, bits) for format, bits in _magnitudes(reference) if format is Format.F64]
+    for format, bits in set(_magnitudes(reference)) & set(_magnitudes(candidate)):
+        if (
+            format is Format.F32
+            and not is_round(value := magnitude(format, bits))
+            and _first_close(format, bits, doubles)
+        ):
+            theirs = [constant for constant in theirs if constant != value]
     readings = {}
     in_base_two = _has_base_two(candidate) and not _has_base_two(reference)
     for format, bits in _magnitudes(candidate):

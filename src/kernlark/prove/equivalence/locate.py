@@ -3,14 +3,14 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from kernlark.lang.index import Div, Eq, Ix, Mod, Num, Var, in_range
+from kernlark.lang.index import Div, Eq, IfLe, Ix, Mod, Num, Var, in_range
 from kernlark.lang.term import Apply2, Fold, Ite, Read, Term
 from kernlark.prove.equivalence.derivation import MismatchError, Scope
 from kernlark.prove.equivalence.fitting import atoms_in
 from kernlark.prove.equivalence.pieces import INDEX, Choice, Leaf, Loop, Piece, Union
 from kernlark.prove.equivalence.probes import Prober
 from kernlark.prove.equivalence.terms import UNITS, arrays_in, operands, parts, rebind, subterms
-from kernlark.prove.index import Affine, variables
+from kernlark.prove.index import Affine, simplify, variables
 
 
 class Locator:
@@ -76,7 +76,9 @@ class Locator:
                 any(scope.shows(Eq(rebind(index, {INDEX: guess}), cell)) for cell in cells)
                 for index, cells in options
             ):
-                return guess
+                # A clamp that a guard makes idle would hide the index's digits.
+                is_clamped = any(isinstance(atom, IfLe) for atom in atoms_in(guess))
+                return simplify(guess, scope.facts) if is_clamped else guess
         raise MismatchError
 
     def _guesses(self, scope: Scope, options: list[tuple[Ix, list[Ix]]]) -> Iterator[Ix]:

@@ -1,5 +1,6 @@
 """Finds a derivation for each result: expands both sides to the inputs, and matches them."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, partial
 
@@ -86,13 +87,15 @@ class _Search:
         assert isinstance(equation.left, Read)
         scope = _scope(equation)
         defined = self._setting.unfold(scope, equation.left)
-        left, right = self._expander(frozenset()).until_alike(scope, defined.after, equation.right)
-        try:
-            matched = self._equate(scope, left.after, right.after)
-        except MismatchError:
-            message = "two paths round a loop were not shown to carry the same value"
-            raise OpenObligationError(message, self._setting.location(equation.left.array)) from None
-        return Lemma(equation, defined.then(left).then(matched).then(right.reversed()).step)
+        for shared in (False, True):
+            left, right = self._expander(frozenset()).until_alike(
+                scope, defined.after, equation.right, shared
+            )
+            with suppress(MismatchError):
+                matched = self._equate(scope, left.after, right.after)
+                return Lemma(equation, defined.then(left).then(matched).then(right.reversed()).step)
+        message = "two paths round a loop were not shown to carry the same value"
+        raise OpenObligationError(message, self._setting.location(equation.left.array))
 
     def demand(self, equation: Equation) -> Lemma:
         scope, expand = _scope(equation), self._expander(frozenset())
