@@ -54,6 +54,7 @@ def test_only_the_pipeline_calls_untrusted_python():
         ("pipeline.py", "kernlark.prove.proof.Proof"),
         ("pipeline.py", "kernlark.prove.specification.derive_specification"),
         ("cli/__init__.py", "kernlark.conformance.command.conformance"),
+        ("cli/__init__.py", "kernlark.conformance.triton.triton_conformance"),
     }
 
 

@@ -61,8 +61,13 @@ def _batch(options: Namespace) -> int:
 def _conformance(options: Namespace) -> int:
     # Imported here, since it loads NumPy and no verdict needs it.
     from kernlark.conformance.command import conformance
+    from kernlark.conformance.triton import triton_conformance
 
     try:
+        if options.triton:
+            if options.only:
+                raise InputError("--only chooses among the probes of PTX, and does not go with --triton")
+            return triton_conformance()
         return conformance(options.only, options.record, options.replay)
     except InputError as error:
         return _show(Result(Verdict.ERROR, (Finding("input", str(error)),)), as_json=False)

@@ -159,6 +159,7 @@ def parse(arguments: Sequence[str]) -> Namespace:
     conformance = command("conformance", "test the instruction semantics against the CPU, and a GPU if any")
     conformance.add_argument("--only", nargs="+", default=[], metavar="OPCODE", help="such as cvt or add.f32")
     vectors = conformance.add_mutually_exclusive_group()
+    vectors.add_argument("--triton", action="store_true", help="test Triton's IR against its interpreter")
     vectors.add_argument("--record", type=Path, metavar="FILE", help="save what the GPU gives")
     vectors.add_argument(
         "--replay", type=Path, nargs="+", default=[], metavar="FILE", help="use saved vectors"

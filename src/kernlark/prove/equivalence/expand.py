@@ -20,6 +20,7 @@ from kernlark.prove.equivalence.lemmas import Lemmas, Narrowed, narrow
 from kernlark.prove.equivalence.loops import Loops
 from kernlark.prove.equivalence.masks import Masks, exponentiates_a_mask
 from kernlark.prove.equivalence.online import OnlineSums
+from kernlark.prove.equivalence.prefetch import as_one_case
 from kernlark.prove.equivalence.rescaled import Rescaled
 from kernlark.prove.equivalence.setting import Setting
 from kernlark.prove.equivalence.slots import Slots, has_slots
@@ -138,6 +139,8 @@ class Expander:
                 message = "a sum of exponentials is not rescaled to a finite maximum here"
                 raise OpenObligationError(message, setting.location(read.array)) from None
         rewrite = setting.unfold(scope, read)
+        if setting.is_carried(read.array):
+            rewrite = rewrite.then(as_one_case(scope, rewrite.after))
         if any(map(self._online.is_rescaled, arrays_in(rewrite.after))):
             rewrite = rewrite.then(self._online.merges(scope, rewrite.after))
         if read.array >= setting.first_kernel_array and has_fold(rewrite.after):

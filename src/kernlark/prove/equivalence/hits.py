@@ -4,9 +4,9 @@ The total of an atomic ranges over every thread, though only one thread of each 
 """
 
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import pairwise, permutations
 
-from kernlark.lang.index import Cond, Div, Eq, Ix, Mod, Not, Num, Var
+from kernlark.lang.index import Cond, Div, Eq, Ix, Le, Mod, Not, Num, Var
 from kernlark.lang.term import Fold, Ite, Term
 from kernlark.prove.equivalence import laws
 from kernlark.prove.equivalence.derivation import Rewrite, Scope, in_operands, in_part, keep
@@ -31,7 +31,11 @@ def narrow_to_hits(tidy: Tidier, scope: Scope, term: Term) -> Rewrite:
                 rewrite = rewrite.then(tidy(scope, rewrite.after))
                 return rewrite.then(narrow_to_hits(tidy, scope, rewrite.after))
     rewrite = in_operands(scope, term, lambda inner, part: narrow_to_hits(tidy, inner, part))
-    return rewrite if rewrite.after == term else rewrite.then(tidy(scope, rewrite.after))
+    if rewrite.after == term:
+        return rewrite
+    # What an inner fold leaves as its guard may narrow this one.
+    rewrite = rewrite.then(tidy(scope, rewrite.after))
+    return rewrite.then(narrow_to_hits(tidy, scope, rewrite.after))
 
 
 def _guards(fold: Fold) -> Iterator[Cond]:
@@ -52,6 +56,8 @@ def _members(scope: Scope, fold: Fold) -> Iterator[tuple[Cond, int, Ix]]:
     for guard in guards:
         if index := only_index(guard, scope.depth):
             yield Eq(own, index), 0, index
+    for index in _only_quotients(guards, scope.depth):
+        yield Eq(own, index), 0, index
     alone = [guard for guard in guards if variables(guard) == {scope.depth}]
     if alone and isinstance(fold.count, Num) and fold.count.value <= _MOST_TRIED:
         outer = [0] * scope.depth
@@ -61,6 +67,17 @@ def _members(scope: Scope, fold: Fold) -> Iterator[tuple[Cond, int, Ix]]:
             yield Eq(own, Num(hits[0])), 0, Num(hits[0])
         elif len(strides) == 1 and (stride := strides.pop()) > 1:
             yield Eq(Mod(own, stride), Num(hits[0] % stride)), stride, Num(hits[0] % stride)
+
+
+def _only_quotients(guards: list[Cond], position: int) -> Iterator[Ix]:
+    """The one tile that holds a cell, as from `256 * k <= i` and `i <= 256 * k + 255`."""
+    margins = [Affine.of(guard.b) - Affine.of(guard.a) for guard in guards if isinstance(guard, Le)]
+    for upper, lower in permutations(margins, 2):
+        size, slack = -upper.coefficient(Var(position)), upper + lower
+        if size > 0 and slack.is_constant and slack.constant < size:
+            index = ((upper + Affine.var(position) * size) // size).to_ix()
+            if position not in variables(index):
+                yield index
 
 
 def _guarded(tidy: Tidier, scope: Scope, fold: Fold, member: Cond) -> Rewrite | None:

@@ -178,9 +178,9 @@ def _integer(path: Path, operation: ptx.Integer, a: Value, b: Value) -> Value:
             return Int(bits, number)
     operands = _exact_operands(path, operation)
     number = None if operands is None else integers.exact(path, op, type, a, b, *operands)
-    divides = op in (IntOp.DIV, IntOp.REM) and not isinstance(b, Const)
-    if operands and divides and isinstance(operation.b, ptx.Register):
-        if (divisor := integers.by_value(path, operands[1])) is not None:
+    if operands and op in (IntOp.DIV, IntOp.REM) and isinstance(operation.b, ptx.Register):
+        divisor = None if isinstance(b, Const) else integers.by_value(path, operands[1])
+        if divisor is not None:
             path.restate(operation.b.number, Int(type.bits, divisor))
             number = integers.divided(path, op, type, operands[0], divisor.to_ix())
     return _cannot_follow(path, a, b) if number is None else Int(bits, number)
