@@ -37,13 +37,18 @@ def _divisor(reading: Reading) -> str:
 def _definitions(translation: Translation, readings: Sequence[Reading]) -> Iterator[str]:
     task = translation.task
     steps: list[Node] = []
+    # Variants repeat their launches, and each program is slow to check.
+    lowered: dict[tuple[Program | None, object], str] = {}
     for number, (step, notes) in enumerate(zip(task.steps, translation.steps, strict=True)):
         if isinstance(step, LaunchStep):
             code, *geometry = step.launch.children()
-            name = f"Statement.code{number}"
-            yield list_definition(name, "Instruction", code, map(_instruction_note, notes.instructions))
-            if notes.program is not None:
-                yield from _triton_definitions(number, notes.program)
+            name = lowered.get((notes.program, code))
+            if name is None:
+                name = f"Statement.code{number}"
+                yield list_definition(name, "Instruction", code, map(_instruction_note, notes.instructions))
+                if notes.program is not None:
+                    yield from _triton_definitions(number, notes.program)
+                    lowered[notes.program, code] = name
             steps.append(Apply(step.lean, (Apply(step.launch.lean, (Name(name), *geometry)),)))
         else:
             steps.append(step)

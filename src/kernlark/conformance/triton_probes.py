@@ -1,6 +1,6 @@
 """Small Triton kernels, model-written. This file is captured as a solution, and run by Triton's interpreter.
 
-Each reads `X` and `Y`, which hold multiples of 1/4 from -4 to 4, and writes some of `Out`. All have 256 cells.
+Each reads `X` and `Y`, which hold multiples of 1/4 from -4 to 4, and writes some of `Out`.
 """
 
 import torch

@@ -27,6 +27,8 @@ from kernlark.prove.segments.values import (
     leaves,
 )
 
+# A Triton program faults by a load through this register, which nothing writes.
+_NOWHERE = ptx.Register(0)
 _FORMAT_BY_SIZE = {2: Format.F16, 4: Format.F32, 8: Format.F64}
 
 
@@ -101,6 +103,9 @@ def locate(path: Path, address: ptx.Address, stored: Format | None) -> tuple[ptx
     kernel, base = path.kernel, operand_value(path, address.base)
     pointer = integers.as_pointer(path, base)
     if pointer is None or pointer.region.space is not address.space:
+        if kernel.launch.wide and address.base == _NOWHERE:
+            what = "a promise to the compiler (a hint, tl.assume or the range of a shift) may not hold"
+            raise kernel.unsupported(what, path.pc)
         if isinstance(base, Unknown):
             raise kernel.unsupported(f"an address depends on {base.why}", base.pc, path.pc)
         if isinstance(base, Choice):
