@@ -28,7 +28,7 @@ class Locator:
         self._reads = list(dict.fromkeys((array, index) for level, array, index in reads if level == nearest))
         cells = [part.indices[0] for part in subterms(fold.body) if isinstance(part, Read)]
         atoms = [atom for cell in cells for atom in atoms_in(cell) if variables(atom) == {depth}]
-        self._places = tuple(sorted({1, *[place for atom in atoms for place in _places(atom)]}))
+        self._places = tuple(sorted({1, *[place for atom in atoms for place in places_of(atom)]}))
         self._prober = Prober(fold, depth, self._places)
 
     def piece(self, scope: Scope, term: Term) -> Piece:
@@ -107,7 +107,7 @@ def _decoded(scope: Scope, index: Ix, cell: Ix, count: Ix) -> Ix | None:
     if variables(moving.to_ix()) != {INDEX} or not isinstance(count, Num):
         return None
     places = sorted(
-        {1, *[place for atom, _ in moving.terms for place in _places(atom) if place < count.value]}
+        {1, *[place for atom, _ in moving.terms for place in places_of(atom) if place < count.value]}
     )
     at = {place: moving.substitute({INDEX: Affine(place)}).constant for place in (0, *places)}
     rest = Affine.of(scope.simplify((Affine.of(cell) - form + moving - at[0]).to_ix()))
@@ -127,7 +127,7 @@ def _decoded(scope: Scope, index: Ix, cell: Ix, count: Ix) -> Ix | None:
     return total.to_ix()
 
 
-def _places(atom: Ix) -> list[int]:
+def places_of(atom: Ix) -> list[int]:
     """The place values that a quotient or a remainder cuts at."""
     match atom:
         case Div(_, divisor) | Mod(Var(), divisor):

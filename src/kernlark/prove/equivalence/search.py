@@ -23,6 +23,7 @@ from kernlark.prove.equivalence.stores import ByStores
 from kernlark.prove.equivalence.terms import arrays_in
 from kernlark.prove.equivalence.text import Writer
 from kernlark.prove.equivalence.tidy import Tidier
+from kernlark.prove.equivalence.tiles import Tiles
 
 
 @dataclass(frozen=True)
@@ -108,8 +109,9 @@ class _Search:
 
     def _by_stores(self, scope: Scope, expected: Term, computed: Term, patient: bool = True) -> Rewrite:
         derive = partial(self._derive, patient=patient)
+        tiles = Tiles(self._setting, derive, self._expander(frozenset()), self._over_reference)
         with faults_as_mismatches():
-            return ByStores(self._setting, derive, self._cuts.buffers)(scope, expected, computed)
+            return ByStores(self._setting, derive, self._cuts.buffers, tiles)(scope, expected, computed)
 
     def _derive(self, scope: Scope, expected: Term, computed: Term, patient: bool) -> Rewrite:
         candidate = self._over_reference(scope, computed)

@@ -32,7 +32,11 @@ def samples(scope: Scope) -> tuple[Point, ...]:
 
 
 def in_bits(
-    scope: Scope, value: Callable[[Point], int], forms: Sequence[Affine], split: Iterable[int] = ()
+    scope: Scope,
+    value: Callable[[Point], int],
+    forms: Sequence[Affine],
+    split: Iterable[int] = (),
+    at: Sequence[Point] = (),
 ) -> Affine:
     """Guesses the value as a sum of digits of the forms' variables, and of those to `split` as well."""
     atoms = list(dict.fromkeys(atom for form in forms for atom in atoms_in(form.to_ix())))
@@ -47,7 +51,7 @@ def in_bits(
         else:
             features.append((number, 0, 1))
     features += [(Affine.of(atom), 0, 1) for atom in odd]
-    taken = samples(scope)[: len(features) + _SPARE_SAMPLES]
+    taken = (at or samples(scope))[: len(features) + _SPARE_SAMPLES]
     rows = [[*_values(features, point), value(point)] for point in taken]
     constant, *weights = coefficients(rows)
     total, run = Affine(constant), 0
