@@ -44,7 +44,7 @@ def launches_a_kernel(problem: Path, solution: Path) -> bool:
 def entries(root: Path) -> Iterator[dict[str, str]]:
     for problem, solution in passing(root):
         if launches_a_kernel(problem, solution):
-            name = f"l{problem.parent.name[-1]}-p{problem.name.split('_')[0]}-{solution.stem[-6:]}"
+            name = f"triton-l{problem.parent.name[-1]}-p{problem.name.split('_')[0]}-{solution.stem[-6:]}"
             yield {"id": name, "problem": str(problem), "solution": str(solution)}
 
 

@@ -27,8 +27,18 @@ from kernlark.options.specification import translate_specified
 from kernlark.options.starts import Start, check_starts, with_starts
 from kernlark.report.recorder import Recorder
 from kernlark.report.result import RefutedError
-from kernlark.subject import Captures, Subject, Traces, capture, safety_subject, sized, sources_of, subject_of
-from kernlark.toolchain import lean, sandbox
+from kernlark.subject import (
+    Captures,
+    Subject,
+    Traces,
+    capture,
+    install_lean,
+    safety_subject,
+    sized,
+    sources_of,
+    subject_of,
+)
+from kernlark.toolchain import sandbox
 from kernlark.toolchain.replay import install_replay
 from kernlark.translate import check_defined, translate
 
@@ -51,7 +61,7 @@ def prove(
     from kernlark.refute import Refutation, decide
     from kernlark.refute.report import refuted
 
-    _install_lean(run)
+    install_lean(run)
     with run.off_the_clock():
         install_replay()
     deadline = (
@@ -77,7 +87,7 @@ def search_source(request: Request, captures: Captures, run: Recorder) -> None:
     from kernlark.refute import find_source_fault
     from kernlark.refute.report import refuted
 
-    _install_lean(run)
+    install_lean(run)
     with run.off_the_clock():
         install_replay()
     start, trace = run.checkpoint(), captures.traces("unoptimised", run)[1]
@@ -119,7 +129,7 @@ def replay(certificate: Certificate, sources: tuple[Source, ...] | None, run: Re
         run.warn(["another build of kernlark made this certificate, so its task was proved afresh"])
         prove(subject, run)
         return
-    _install_lean(run)
+    install_lean(run)
     run.start("acceptance")
     _accept(certificate, _stated(subject, certificate.starts), run)
 
@@ -146,7 +156,7 @@ def _proved_specification(request: Request, old: Trace, run: Recorder) -> Sequen
     from kernlark.prove.specification import derive_specification
 
     run.against_solution()
-    _install_lean(run)
+    install_lean(run)
     run.start("reference")
     try:
         terms, proof = derive_specification(partial(translate_specified, old, old), run.deadline)
@@ -225,10 +235,3 @@ def _accept(certificate: Certificate, translation: Translation, run: Recorder) -
     run.assume(translation)
     run.depart(map(reading_departure, certificate.readings))
     run.summarize("acceptance", "checked by Lean's kernel, with its standard axioms only")
-
-
-def _install_lean(run: Recorder) -> None:
-    with run.off_the_clock():
-        lean.lean_prefix()
-        if lean.find_library() is None:
-            lean.install_library()

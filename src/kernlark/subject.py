@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from kernlark.capture import Source, Trace
 from kernlark.capture.session import Capture, record
+from kernlark.capture.trace import TritonLaunch
 from kernlark.deadline import Deadline
 from kernlark.errors import InputError
 from kernlark.lang.task import LaunchStep, Translation
@@ -17,6 +18,7 @@ from kernlark.options.specification import translate_specified
 from kernlark.options.work import workers
 from kernlark.report.recorder import Recorder
 from kernlark.report.result import Finding, Operation, RefutedError, SourceLine
+from kernlark.toolchain import lean
 from kernlark.toolchain.components import COMPONENTS, install
 from kernlark.translate import (
     InvalidLaunchError,
@@ -110,8 +112,7 @@ def subject_of(
 ) -> Subject:
     """The specification is given if the reference is a solution."""
     reference, candidate = traces
-    run.traced(reference, candidate)
-    run.start("translation")
+    _start_translation(traces, run)
     with _evident_faults(candidate):
         plain = translate(*traces) if specification is None else translate_specified(*traces, specification)
     run.translated(plain, _operations(plain, candidate))
@@ -127,12 +128,26 @@ def subject_of(
 
 def safety_subject(request: Request, trace: Trace, run: Recorder) -> Subject:
     """A subject whose task has no results."""
-    run.traced(trace, trace)
-    run.start("translation")
+    _start_translation((trace, trace), run)
     with _evident_faults(trace):
         translation = translate_alone(trace)
     run.translated(translation)
     return Subject(request, trace, trace, translation, translation)
+
+
+def install_lean(run: Recorder) -> None:
+    with run.off_the_clock():
+        lean.lean_prefix()
+        if lean.find_library() is None:
+            lean.install_library()
+
+
+def _start_translation(traces: Traces, run: Recorder) -> None:
+    run.traced(*traces)
+    # Lean lowers Triton's IR, and installing it must not use up the run's time.
+    if any(isinstance(event, TritonLaunch) for trace in traces for event in trace.events):
+        install_lean(run)
+    run.start("translation")
 
 
 def _start_capture(request: Request, run: Recorder) -> None:

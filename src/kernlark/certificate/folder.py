@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from kernlark.capture import Source, Trace, trace_from_json, trace_to_json
+from kernlark.capture.trace import TritonLaunch
 from kernlark.certificate.accept import RejectedError
 from kernlark.errors import InputError
 from kernlark.lang.reading import Reading
@@ -83,7 +84,11 @@ def write_certificate(certificate: Certificate, folder: Path) -> None:
     try:
         folder.mkdir(parents=True, exist_ok=True)
         for old in folder.iterdir():
-            if old.name in files or re.fullmatch(r"module\d+\.ptx", old.name) or _is_repro(old):
+            if (
+                old.name in files
+                or re.fullmatch(r"module\d+\.ptx|kernel\d+\.ttir", old.name)
+                or _is_repro(old)
+            ):
                 old.unlink()
         for name, text in files.items():
             (folder / name).write_text(text, encoding="utf-8")
@@ -135,12 +140,18 @@ def read_certificate(folder: Path) -> Certificate:
     )
     for name, text in _ptx_files(certificate.candidate).items():
         if _read(folder / name).splitlines() != text.splitlines():
-            raise RejectedError(f"{name} is not the PTX that the certificate's trace holds")
+            kind = "PTX" if name.endswith(".ptx") else "IR"
+            raise RejectedError(f"{name} is not the {kind} that the certificate's trace holds")
     return certificate
 
 
 def _ptx_files(trace: Trace) -> dict[str, str]:
-    return {f"module{number}.ptx": module.text for number, module in enumerate(trace.modules)}
+    launches = (event for event in trace.events if isinstance(event, TritonLaunch))
+    kernels = dict.fromkeys(config.ir for launch in launches for config in launch.configs)
+    return {
+        **{f"module{number}.ptx": module.text for number, module in enumerate(trace.modules)},
+        **{f"kernel{number}.ttir": text + "\n" for number, text in enumerate(kernels)},
+    }
 
 
 def _sha256(source: Source) -> str:

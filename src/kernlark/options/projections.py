@@ -105,5 +105,6 @@ def check_projection(translation: Translation, projection: Projection, reference
         translation,
         task=Task(task.buffers, task.input_count, (), task.reference, results),
         results=(TensorNotes("premise", ()), *translation.results[-task.input_count :]),
+        variants=1,
     )
     require_premise(guarded, reference, projection.premise, None)
