@@ -95,7 +95,7 @@ theorem correct (setting : Setting) (reduction : setting.task.ReducesTo setting.
   obtain ⟨arrays, models, given⟩ := exists_model inRange zero one
   refine ⟨arrays, given, fun equation member => ?_⟩
   obtain ⟨position, inList, rfl⟩ := List.getElem_of_mem member
-  rw [show setting.equations[position] = setting.equation position by simp [equation, inList]]
+  rw [show setting.equations[position] = setting.equation position by simp [equation, List.entry_eq, inList]]
   obtain definition | ⟨⟨⟨_, _, _, _⟩, proof⟩, _, same⟩ := each position inList
   · exact proves_of_defines definition K arrays models
   · simp only [sameEquation, Bool.and_eq_true, Nat.beq_eq, decide_eq_true_eq, Term.same_iff] at same

@@ -1,6 +1,7 @@
 import Kernlark.Check.Equivalence.ValueLaw
 
 /-! # A loop that keeps the best term so far and its place, as argmax and argmin do -/
+noncomputable section
 namespace Kernlark.Equivalence
 open Lean.Grind
 

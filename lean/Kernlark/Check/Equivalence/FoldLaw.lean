@@ -6,6 +6,7 @@ import Kernlark.Check.Equivalence.Law
 A *part* is a fold from the unit whose body is `ite member term unit`: the terms whose indices satisfy a
 predicate. `partition`, `group` and `single` take a part to pieces, which covers tiles, strides and trees.
 -/
+noncomputable section
 namespace Kernlark.Equivalence
 
 inductive FoldLaw
@@ -41,7 +42,7 @@ def chain (depth : Nat) (op : Binary) (start body : Term) : Nat → Term
 def part (op : Binary) (count : Ix) (member : Cond) (term : Term) : Term :=
   .fold op (unitOf op) count (.ite member term (unitOf op))
 
-noncomputable def FoldLaw.apply (setting : Setting) (scope : Scope) (op : Binary) (start : Term) (count : Ix)
+def FoldLaw.apply (setting : Setting) (scope : Scope) (op : Binary) (start : Term) (count : Ix)
     (body : Term) (law : FoldLaw) : Option Term :=
   let unit := unitOf op
   let depth := scope.depth

@@ -1,6 +1,7 @@
 import Kernlark.Check.Equivalence.Formula
 
 /-! # Identities between formulas -/
+noncomputable section
 namespace Kernlark.Equivalence
 open Lean.Grind ExpField
 

@@ -6,6 +6,7 @@ import Kernlark.Math.Laws
 
 A *lookup* is a sum in which only the term at a given position counts. Inputs bound the position.
 -/
+noncomputable section
 namespace Kernlark.Equivalence
 open Lean.Grind ExpField
 
@@ -61,14 +62,14 @@ def Setting.lookedUp (setting : Setting) (depth : Nat) (position term : Term) : 
   | _ => none
 
 /-- The count and the index of a lookup of an index that is below `limit`. -/
-noncomputable def Setting.lookedUpIndex (setting : Setting) (scope : Scope) (position term : Term) (limit : Nat)
+def Setting.lookedUpIndex (setting : Setting) (scope : Scope) (position term : Term) (limit : Nat)
     (cert : Index.Cert) : Option (Nat × Ix) :=
   match setting.lookedUp scope.depth position term with
   | some (count, .ofIndex index) =>
     bif (scope.enter (.num count)).shows (.inRange index (.num limit)) cert then some (count, index) else none
   | _ => none
 
-noncomputable def IntegerLaw.apply (setting : Setting) (scope : Scope) (term : Term) : IntegerLaw → Option Term
+def IntegerLaw.apply (setting : Setting) (scope : Scope) (term : Term) : IntegerLaw → Option Term
   | dropWhole => match term with
     | .unary .whole a => provided (setting.below a (2 ^ 31)) a
     | _ => none

@@ -1,6 +1,7 @@
 import Kernlark.Check.Equivalence.Monoid
 
 /-! # Equalities that rewrite the top of a term that is not a fold -/
+noncomputable section
 namespace Kernlark.Equivalence
 open ExpField
 
@@ -60,7 +61,7 @@ def provided (condition : Bool) (result : Term) : Option Term := bif condition t
 @[simp] theorem provided_eq_some {condition result term} :
     provided condition result = some term ↔ condition ∧ result = term := by cases condition <;> simp [provided]
 
-noncomputable def Law.apply (setting : Setting) (scope : Scope) (term : Term) : Law → Option Term
+def Law.apply (setting : Setting) (scope : Scope) (term : Term) : Law → Option Term
   | unfold => match term with
     | .read array indices => (setting.term? array).map (·.instantiate scope.depth indices)
     | _ => none

@@ -2,6 +2,7 @@ import Kernlark.Check.Equivalence.Setting
 import Kernlark.Math.Product
 
 /-! # Terms built from an associative and commutative operation: `add`, `mul`, `max` or `min` -/
+noncomputable section
 namespace Kernlark.Equivalence
 
 def isMonoid : Binary → Bool

@@ -9,6 +9,7 @@ import Kernlark.Check.Equivalence.IntegerLaw
 A derivation rewrites a term. Run *upwards*, it gives a term that is at least as defined; run downwards,
 one that is at most as defined. The laws are equalities, so they serve in both directions.
 -/
+noncomputable section
 namespace Kernlark.Equivalence
 
 inductive Rewrite
@@ -37,7 +38,7 @@ inductive Rewrite
   | contest (contest : Contest) (firstBest firstPlace nextBest nextPlace : Rewrite)
 
 variable (setting : Setting) (lemmas : List setting.Lemma) in
-noncomputable def Rewrite.run : Rewrite → (upwards : Bool) → Scope → Term → Option Term
+def Rewrite.run : Rewrite → (upwards : Bool) → Scope → Term → Option Term
   | keep, _, _, term => some term
   | law rule, _, scope, term => rule.apply setting scope term
   | foldLaw rule, _, scope, term => match term with
@@ -79,7 +80,7 @@ noncomputable def Rewrite.run : Rewrite → (upwards : Bool) → Scope → Term 
       | _ => none
   | lemma number values cert, upwards, scope, term =>
     lemmas[number]?.bind fun ⟨⟨variables, facts, left, right⟩, _⟩ =>
-      provided (values.length.beq variables && scope.shows ((allOf facts).subst values) cert
+      provided (values.length.beq variables && scope.shows ((allOf facts).put values) cert
           && term.same ((bif upwards then left else right).instantiate scope.depth values))
         ((bif upwards then right else left).instantiate scope.depth values)
   | identity claim _ atoms, upwards, _, term =>
@@ -205,7 +206,7 @@ theorem Rewrite.sound (models : setting.Models arrays) {lemmas : List setting.Le
     obtain ⟨⟨⟨rfl, rfl⟩, applies⟩, rfl⟩ := ran
     exact Identity.refines valid applies (models.traits · env)
 
-noncomputable def Setting.checks (setting : Setting) (lemmas : List setting.Lemma) (equation : Equation)
+def Setting.checks (setting : Setting) (lemmas : List setting.Lemma) (equation : Equation)
     (rewrite : Rewrite) : Bool :=
   let scope : Scope := ⟨equation.variables, equation.facts.map (Cond.weaken equation.variables)⟩
   (rewrite.run setting lemmas true scope equation.left).any equation.right.same

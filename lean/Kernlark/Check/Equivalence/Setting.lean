@@ -4,6 +4,7 @@ import Kernlark.Check.Index
 import Kernlark.Trusted.Statement
 
 /-! # What a derivation may assume: the definitions of the arrays, and facts about its variables -/
+noncomputable section
 namespace Kernlark.Equivalence
 
 /-- The equations, by position, that define one of the kernel's arrays. -/
@@ -27,9 +28,10 @@ variable (setting : Setting)
 
 def firstKernelArray : Nat := setting.task.inputCount + setting.task.reference.length
 
-def equation (position : Nat) : Equation := setting.equations.getD position ⟨0, [], .undefined, .undefined⟩
+def equation (position : Nat) : Equation := (setting.equations.entry position).getD ⟨0, [], .undefined, .undefined⟩
 
-def definition (array : Nat) : Definition := setting.definitions.getD (array - setting.firstKernelArray) .missing
+def definition (array : Nat) : Definition :=
+  (setting.definitions.entry (array.sub setting.firstKernelArray)).getD .missing
 
 def kernelTerm (array : Nat) : Term :=
   match setting.definition array with
@@ -145,7 +147,7 @@ def assume (fact : Cond) : Scope := ⟨scope.depth, fact.weaken scope.depth :: s
 def enter (count : Ix) : Scope :=
   ⟨scope.depth.succ, .inRange (.var scope.depth) (count.weaken scope.depth) :: scope.facts⟩
 
-noncomputable def shows (claim : Cond) (cert : Index.Cert) : Bool := Index.check ⟨scope.facts, claim⟩ cert
+def shows (claim : Cond) (cert : Index.Cert) : Bool := Index.check ⟨scope.facts, claim⟩ cert
 
 variable {scope} {env : List Int}
 

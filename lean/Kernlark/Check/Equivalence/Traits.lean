@@ -1,6 +1,7 @@
 import Kernlark.Check.Equivalence.Term
 
 /-! # Which terms are defined, finite and positive -/
+noncomputable section
 namespace Kernlark.Equivalence
 open Lean.Grind ExpField
 

@@ -2,6 +2,7 @@ import Kernlark.Check.Equivalence.Law
 import Kernlark.Math.Extremum
 
 /-! # Laws about values that may be infinite, which an identity between formulas cannot state -/
+noncomputable section
 namespace Kernlark.Equivalence
 open Lean.Grind
 

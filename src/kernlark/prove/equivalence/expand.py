@@ -13,6 +13,7 @@ from contextlib import suppress
 from kernlark.errors import OpenObligationError
 from kernlark.lang.index import Num
 from kernlark.lang.term import Apply1, Read, Term, Unary
+from kernlark.prove.equivalence.chains import Chains
 from kernlark.prove.equivalence.derivation import MismatchError, Rewrite, Scope, in_operands, keep
 from kernlark.prove.equivalence.hits import narrow_to_hits
 from kernlark.prove.equivalence.integers import flags_as_choices
@@ -43,6 +44,7 @@ class Expander:
         self._lemmas = Lemmas(lambda scope, read: self(scope, read).reversed())
         speller = Speller(setting)
         self._masks = Masks(setting, speller)
+        self._chains = Chains(speller)
         self._slots = Slots(setting, speller, self._closed)
         self._rescaled = Rescaled(setting, tidy, speller, self._closed)
 
@@ -63,9 +65,9 @@ class Expander:
     def _closed(self, scope: Scope, term: Term, bar: int | None = None) -> Rewrite:
         """Expands a term of the candidate's, and moves its masks outwards."""
         rewrite = self._expanded(scope, term, lambda array: array != bar and self._is_wanted(array))
-        if not self._setting.peaks:
-            return rewrite
-        return rewrite.then(self._masks(scope, rewrite.after)).then(lambda new: self._tidy(scope, new))
+        if self._setting.peaks:
+            rewrite = rewrite.then(self._masks(scope, rewrite.after)).then(lambda new: self._tidy(scope, new))
+        return rewrite.then(self._chains(scope, rewrite.after))
 
     def until_alike(
         self, scope: Scope, left: Term, right: Term, shared: bool = False
@@ -128,6 +130,9 @@ class Expander:
         if has_slots(setting, read.array) and not isinstance(read.indices[-1], Num):
             with suppress(MismatchError):
                 return self._slots(scope, read)
+        if self._slots.is_product(read.array):
+            with suppress(MismatchError):
+                return self._slots.product(scope, read)
         if setting.peaks and (rewrite := self._around_a_peak(scope, read)):
             return rewrite
         if turns := setting.earlier_turns(read.array):

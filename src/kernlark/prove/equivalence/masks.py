@@ -35,7 +35,7 @@ from kernlark.prove.equivalence.setting import Setting
 from kernlark.prove.equivalence.spelling import Speller
 from kernlark.prove.equivalence.steps import LOWEST
 from kernlark.prove.equivalence.terms import EXPONENTIALS, ZERO, arrays_in, outside_folds, parts, subterms
-from kernlark.prove.index import variables
+from kernlark.prove.index import Affine, variables
 
 
 class Masks:
@@ -158,7 +158,9 @@ class Masks:
                     if self._setting.proves(scope, fact):
                         return self._through(scope, laws.resolve(scope, term, outcome), None)
             case Fold(Binary.MAX, _, count) if self._setting.proves(scope, in_range(Num(0), count)):
-                return self._through(scope, laws.repeat(scope, term, Num(0)), 0)
+                for index in (Num(0), (Affine.of(count) - 1).to_ix()):
+                    with suppress(MismatchError):
+                        return self._through(scope, laws.repeat(scope, term, index), 0)
             case Apply2(Binary.MAX):
                 for position in (0, 1):
                     with suppress(MismatchError):

@@ -43,14 +43,14 @@ def _roll_runs(scope: Scope, op: Binary, term: Term, first_kernel_array: int) ->
         sample = family[0][1]
         cell = sample.yes if isinstance(sample, Ite) else sample
         least = 2 if isinstance(cell, Read) and cell.array >= first_kernel_array else _LEAST_TERMS
-        for run in _runs(sorted(family, key=lambda member: member[0])):
+        for run in runs(sorted(family, key=lambda member: member[0])):
             if len(run) >= least:
                 rolled.append(_rolled(scope, op, run))
             else:
                 others += [operand for _, operand in run]
     if not rolled:
         return keep(term)
-    rewrite = _each(op, [*map(keep, others), *rolled])
+    rewrite = each(op, [*map(keep, others), *rolled])
     return laws.regroup(op, term, rewrite.before).then(rewrite)
 
 
@@ -107,14 +107,14 @@ def _guard_alike(scope: Scope, term: Apply2) -> Rewrite:
     return keep(term)
 
 
-def _each(op: Binary, rewrites: Sequence[Rewrite]) -> Rewrite:
+def each(op: Binary, rewrites: Sequence[Rewrite]) -> Rewrite:
     result = rewrites[0]
     for rewrite in rewrites[1:]:
         result = congruence(joined(op, [result.before, rewrite.before]), (result, rewrite))
     return result
 
 
-def _runs(family: list[tuple[Offsets, Term]]) -> Iterator[list[tuple[Offsets, Term]]]:
+def runs(family: list[tuple[Offsets, Term]]) -> Iterator[list[tuple[Offsets, Term]]]:
     run = family[:1]
     for member in family[1:]:
         step = _difference(member[0], run[-1][0])
@@ -136,7 +136,7 @@ def _rolled(scope: Scope, op: Binary, run: list[tuple[Offsets, Term]]) -> Rewrit
     body = _map_indices(run[0][1], lambda index: (Affine.of(index) + counter * next(steps)).to_ix())
     unrolled = laws.unroll(scope, Fold(op, UNITS[op], Num(len(run)), body))
     terms = zip(operands(op, unrolled.after), run, strict=True)
-    aligned = _each(op, [keep(UNITS[op]), *[_align(scope, term, operand) for term, (_, operand) in terms]])
+    aligned = each(op, [keep(UNITS[op]), *[_align(scope, term, operand) for term, (_, operand) in terms]])
     return unrolled.then(aligned).reversed()
 
 

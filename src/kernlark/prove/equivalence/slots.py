@@ -8,13 +8,13 @@ from collections.abc import Callable, Sequence
 from functools import cache, reduce
 
 from kernlark.lang.index import And, Cond, Eq, Ix, Le, Num, Or, Var
-from kernlark.lang.term import Ite, Read, Term
+from kernlark.lang.term import Fold, Ite, Read, Term
 from kernlark.prove.equivalence import laws
 from kernlark.prove.equivalence.derivation import Lemma, MismatchError, Rewrite, Scope, congruence
 from kernlark.prove.equivalence.lemmas import Lemmas, lemma_of, use
 from kernlark.prove.equivalence.setting import Setting
 from kernlark.prove.equivalence.spelling import Speller, samples
-from kernlark.prove.equivalence.terms import first_variables, variables_in
+from kernlark.prove.equivalence.terms import arrays_in, first_variables, variables_in
 from kernlark.prove.index import evaluate, variables
 
 Expand = Callable[[Scope, Term], Rewrite]
@@ -31,10 +31,41 @@ class Slots:
         self._closed = Lemmas(self._closed_form)
         self._arm = cache(self._arm_lemma)
         self._family = cache(self._family_lemma)
+        self._product = cache(self._product_lemma)
+        self._inside_a_product = False
 
     def __call__(self, scope: Scope, read: Read) -> Rewrite:
         picked = tuple(sorted({evaluate(read.indices[-1], point) for point in samples(scope)}))
-        lemma = self._family(read.array, picked) if picked else None
+        return self._used(scope, self._family(read.array, picked) if picked else None, read)
+
+    def is_product(self, array: int) -> bool:
+        """The array ends a chain of contractions over slots, and no loop accumulates it."""
+        setting = self._setting
+        if (
+            self._inside_a_product
+            or not setting.is_plain(array)
+            or not isinstance(term := setting.term(array), Fold)
+        ):
+            return False
+        return any(has_slots(setting, other) for other in arrays_in(term.body)) and not any(
+            map(setting.is_carried, setting.reached_from(array))
+        )
+
+    def product(self, scope: Scope, read: Read) -> Rewrite:
+        """A score is used by a maximum, by a sum and by the next product. It is expanded once."""
+        return self._used(scope, self._product(read.array), read)
+
+    def _product_lemma(self, array: int) -> Lemma:
+        depth, facts = self._setting.arity(array), self._setting.facts(array)
+        self._inside_a_product = True
+        try:
+            return lemma_of(
+                Scope(depth, facts, facts), self._closed_form, [Read(array, first_variables(depth))]
+            )
+        finally:
+            self._inside_a_product = False
+
+    def _used(self, scope: Scope, lemma: Lemma | None, read: Read) -> Rewrite:
         if not (lemma and self._setting.proves(scope, laws.all_of(lemma.equation.facts, read.indices))):
             raise MismatchError
         rewrite = use(scope, lemma, read.indices).reversed()
@@ -118,8 +149,5 @@ def _among(slot: Ix, picked: Sequence[int]) -> Cond:
     within = And(Le(Num(picked[0]), slot), Le(slot, Num(picked[-1])))
     if len(picked) == picked[-1] - picked[0] + 1:
         return within
-    return And(within, reduce(Or, [Eq(slot, Num(number)) for number in picked[1:]], _first(slot, picked)))
-
-
-def _first(slot: Ix, picked: Sequence[int]) -> Cond:
-    return Eq(slot, Num(picked[0]))
+    options: list[Cond] = [Eq(slot, Num(number)) for number in picked]
+    return And(within, reduce(Or, options))
