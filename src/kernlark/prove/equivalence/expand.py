@@ -72,7 +72,7 @@ class Expander:
     def until_alike(
         self, scope: Scope, left: Term, right: Term, shared: bool = False
     ) -> tuple[Rewrite, Rewrite]:
-        """Unfolds the arrays that only one of the terms reads, or the `shared` ones too, bar those of loops."""
+        """Unfolds the arrays that only one of the terms reads, or `shared` ones too, bar those of loops."""
         setting, sides = self._setting, (self._tidy(scope, left), self._tidy(scope, right))
         while True:
             ours, theirs = (arrays_in(side.after) for side in sides)
