@@ -10,6 +10,7 @@ from kernlark.prove.equivalence.derivation import MismatchError, Rewrite, Scope
 from kernlark.prove.equivalence.equate import Equater
 from kernlark.prove.equivalence.linearity import Depth, Linearity
 from kernlark.prove.equivalence.masks import Masks
+from kernlark.prove.equivalence.others import Others, label_left_out
 from kernlark.prove.equivalence.prepare import Preparer
 from kernlark.prove.equivalence.setting import Setting
 from kernlark.prove.equivalence.spelling import Speller
@@ -37,6 +38,7 @@ class Attempts:
         self._equate = equate
         self._masks = Masks(setting, Speller(setting))
         self._prepare = Preparer(setting, tidy)
+        self._others = Others(setting, tidy, equate, self._masks)
         self._linearity = partial(Linearity, setting, equate.rearranged)
 
     def __call__(self, scope: Scope, sides: Sides, outlines: Iterable[Outline] | None) -> Rewrite:
@@ -68,7 +70,12 @@ class Attempts:
         for shift in self._masks.shifts(candidate.after)[:1]:
             if max(variables_in(shift), default=0) < scope.depth:
                 candidate = candidate.then(self._masks.aligned(scope, candidate.after, shift))
-        return self._joined(scope, *self._prepared(scope, reference, candidate))
+        reference, candidate = self._prepared(scope, reference, candidate)
+        if label := label_left_out(scope, candidate.after):
+            with suppress(MismatchError):
+                matched = self._others(scope, reference.after, candidate.after, label)
+                return reference.then(matched).then(candidate.reversed())
+        return self._joined(scope, reference, candidate)
 
     def _prepared(self, scope: Scope, reference: Rewrite, candidate: Rewrite) -> Sides:
         reference, candidate = (side.then(self._tidy(scope, side.after)) for side in (reference, candidate))

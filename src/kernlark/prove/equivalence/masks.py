@@ -122,9 +122,11 @@ class Masks:
         rewrite = keep(maximum) if traits(maximum).is_number else self._witnessed(scope, maximum)
         if not traits(rewrite.after).is_number:
             raise MismatchError
-        definition, digits = _abstracted(scope.depth, rewrite.after)
-        cell = Read(self._setting.number(definition), digits)
-        return rewrite.then(self._setting.unfold(scope, cell).reversed())
+        return rewrite.then(self.as_number(scope, rewrite.after))
+
+    def as_number(self, scope: Scope, term: Term) -> Rewrite:
+        definition, digits = _abstracted(scope.depth, term)
+        return self._setting.unfold(scope, Read(self._setting.number(definition), digits)).reversed()
 
     def shifts(self, term: Term) -> list[Read]:
         """The named maxima in the term."""

@@ -208,10 +208,25 @@ def _scalings(term: Term) -> Iterator[tuple[Read, Term, Term]]:
                 Binary.MUL, Read() as total, Apply1(Unary.EXP, Apply2(Binary.SUB, old, new))
             ) | Apply2(Binary.MUL, Apply1(Unary.EXP, Apply2(Binary.SUB, old, new)), Read() as total):
                 yield total, old, new
+            case Apply2(
+                Binary.MUL, Select(_, a, b, Read(), _) | Select(_, a, b, _, Read()), Apply1(Unary.EXP)
+            ) | Apply2(
+                Binary.MUL, Apply1(Unary.EXP), Select(_, a, b, Read(), _) | Select(_, a, b, _, Read())
+            ) if _scales_the_lesser(summand):
+                choice = next(part for part in parts(summand) if isinstance(part, Select))
+                arms = ((choice.yes, a, b), (choice.no, b, a))
+                yield from ((total, old, new) for total, old, new in arms if isinstance(total, Read))
             case Apply2(Binary.MUL, Apply2(Binary.ADD) | Select() as inner, Apply1(Unary.EXP)) | Apply2(
                 Binary.MUL, Apply1(Unary.EXP), Apply2(Binary.ADD) | Select() as inner
             ):
                 yield from _scalings(inner)
+
+
+def _scales_the_lesser(product: Term) -> bool:
+    """`(a < b ? s : t) * exp(min(a, b) - max(a, b))`, where the extremes may be written as selects."""
+    choice, scale = sorted(parts(product), key=lambda part: not isinstance(part, Select))
+    (difference,), compared = parts(scale), set(parts(choice)[:2])
+    return isinstance(difference, Apply2) and all(set(parts(side)) == compared for side in parts(difference))
 
 
 def _leaves(shift: Term, whole: frozenset[Term]) -> Iterator[Term]:

@@ -87,6 +87,8 @@ class _Search:
     def repeat(self, equation: Equation) -> Lemma:
         assert isinstance(equation.left, Read)
         scope = _scope(equation)
+        if (written := self._setting.as_written(scope, equation.left)).after == equation.right:
+            return Lemma(equation, written.step)
         defined = self._setting.unfold(scope, equation.left)
         for shared in (False, True):
             left, right = self._expander(frozenset()).until_alike(

@@ -243,10 +243,10 @@ class Setting:
         return self.dataflow.locations[positions[-1]] if positions else None
 
     def unfold(self, scope: Scope, read: Read) -> Rewrite:
-        rewrite = self._unfolded(scope, read)
+        rewrite = self.as_written(scope, read)
         return rewrite.then(self._refolded(scope, read, self.term(read.array), rewrite.after))
 
-    def _unfolded(self, scope: Scope, read: Read) -> Rewrite:
+    def as_written(self, scope: Scope, read: Read) -> Rewrite:
         return law("unfold", read, instantiate(self.term(read.array), scope.depth, read.indices))
 
     def _refolded(self, scope: Scope, read: Read, written: Term, instance: Term) -> Rewrite:
@@ -257,9 +257,9 @@ class Setting:
         for peak in self.peaks.values():
             is_itself = read.array == peak.latest and written is self.term(read.array)
             if not is_itself and (cell := peak.indices(scope.depth, instance)):
-                return self._unfolded(scope, Read(peak.latest, cell)).reversed()
+                return self.as_written(scope, Read(peak.latest, cell)).reversed()
         if own := self._own_values(read.array).get(written):
-            return self._unfolded(scope, Read(own.array, read.indices[: len(own.indices)])).reversed()
+            return self.as_written(scope, Read(own.array, read.indices[: len(own.indices)])).reversed()
         if not (self._own_values(read.array) or self.peaks):
             return keep(instance)
         if isinstance(written, Fold):

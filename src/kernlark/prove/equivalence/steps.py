@@ -22,9 +22,9 @@ from kernlark.lang.term import (
     Unary,
 )
 from kernlark.prove.equivalence import laws
-from kernlark.prove.equivalence.derivation import Rewrite, Scope, congruence, in_parts, keep
+from kernlark.prove.equivalence.derivation import Rewrite, Scope, congruence, in_part, in_parts, keep
 from kernlark.prove.equivalence.setting import Setting
-from kernlark.prove.equivalence.terms import UNITS, joined, outside_folds, parts
+from kernlark.prove.equivalence.terms import UNITS, ZERO, joined, outside_folds, parts
 from kernlark.prove.index import simplify_cond
 
 LOWEST, HIGHEST = UNITS[Binary.MAX], UNITS[Binary.MIN]
@@ -100,7 +100,23 @@ class Steps:
                 return rewrite
             case Ite(condition) if (decided := simplify_cond(condition, scope.facts)) in (ALWAYS, NEVER):
                 return laws.resolve(scope, term, decided == ALWAYS).then(lambda arm: self.plain(scope, arm))
-        return in_parts(scope, term, self.plain).then(_settled)
+        return in_parts(scope, term, self.plain).then(lambda new: self._lowest(new) or _settled(new))
+
+    def _lowest(self, term: Term) -> Rewrite | None:
+        """The lesser of a number and minus infinity, as a select gives it."""
+        match term:
+            case Select(Comparison.LT | Comparison.LE, a, b, yes, no) if (yes, no) == (a, b) and LOWEST in (
+                a,
+                b,
+            ):
+                other = b if a == LOWEST else a
+                if self._setting.traits(other).is_number:
+                    rewrite = laws.narrowing("comparison", term, if_finite(LOWEST, other))
+                    rewrite = rewrite.then(
+                        in_part(rewrite.after, 1, lambda zero: laws.value_law("cancel", zero, ZERO))
+                    )
+                    return rewrite.then(laws.regroup(Binary.ADD, rewrite.after, LOWEST))
+        return None
 
 
 def _resolved(scope: Scope, term: Term, choice: Ite, outcome: bool) -> Rewrite:

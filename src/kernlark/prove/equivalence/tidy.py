@@ -110,6 +110,8 @@ class Tidier:
                     return law("extremum", term, Apply2(Binary.MAX if yes == b else Binary.MIN, a, b))
                 if yes == no and traits(a).defined and traits(b).defined:
                     return laws.value_law("sameArms", term, yes)
+                if isinstance(no, Ite) and yes == no.no == ZERO and traits(a).defined and traits(b).defined:
+                    return _padding_outside(scope, term, no)
                 return _factored(term, self._joins)
             case Ite():
                 return _simplified_choice(term, self._joins)
@@ -136,6 +138,15 @@ class Tidier:
                 if any(outer) and outer == [step * inner_count for step in inner]:
                     return laws.flatten(scope, fold, inner_fastest=True)
         return keep(fold)
+
+
+def _padding_outside(scope: Scope, term: Select, padded: Ite) -> Rewrite:
+    """A term that is zero at a label and in the padding."""
+    inside, outside = (
+        congruence(term, [*map(keep, parts(term)[:3]), laws.resolve(inner, padded, outcome)])
+        for inner, outcome in zip(scope.of_parts(padded), (True, False), strict=True)
+    )
+    return laws.cases(padded.condition, inside, outside.then(laws.value_law("sameArms", outside.after, ZERO)))
 
 
 def _product(base: Term, power: int) -> Term:

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from kernlark.lang.index import Cond, Div, Eq, Mod, Var
+from kernlark.lang.index import Cond, Div, Eq, Mod, Num, Var, less
 from kernlark.prove.index.affine import Affine, Atom
+from kernlark.prove.index.decide import holds
 from kernlark.prove.index.digits import separate_digits
 from kernlark.prove.index.expressions import variables
 from kernlark.prove.index.radix import part_with, radices
@@ -28,7 +29,8 @@ class _Inversion:
             low, high = self._in_solutions.ranges.of(Affine.var(unknown))
             if low is not None and low == high:
                 self.values[Var(unknown)] = Affine(low)
-        bounded = simplifier_under((*facts, *[c for c in constraints if not isinstance(c, Eq)]))
+        self._bounds = (*facts, *[c for c in constraints if not isinstance(c, Eq)])
+        bounded = simplifier_under(self._bounds)
         zeros = [bounded.each_atom(Affine.of(c.a) - Affine.of(c.b)) for c in constraints if isinstance(c, Eq)]
         for zero in list(zeros):
             sought = part_with(zero, unknowns)
@@ -67,11 +69,17 @@ class _Inversion:
         for unit in radices(sought):
             upper, lower = sought.split(unit)
             low, high = self._in_solutions.ranges.of(lower)
+            if low == 0 and high is not None and unit <= high < 2 * unit and self._is_below(lower, unit):
+                high = unit - 1
             if low is not None and high is not None and high - low < unit:
                 offset = 0 if low >= 0 and high < unit else low
                 self._solve(upper, self._in_general.form((value - offset) // unit))
                 self._solve(lower, self._in_general.form((value - offset) % unit + offset))
                 return
+
+    def _is_below(self, form: Affine, unit: int) -> bool:
+        """A strided loop's last turn may pass the end of a row, but for the threads that do not take it."""
+        return holds(self._bounds, less(form.to_ix(), Num(unit)))
 
 
 def _identity(atom: Div | Mod, simplifier: Simplifier) -> Affine:

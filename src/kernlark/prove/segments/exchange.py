@@ -22,7 +22,16 @@ from kernlark.prove.segments.access import locate
 from kernlark.prove.segments.assign import operand_value
 from kernlark.prove.segments.formats import INTEGER_FORMATS
 from kernlark.prove.segments.path import Path
-from kernlark.prove.segments.values import Data, Int, Unknown, leaves
+from kernlark.prove.segments.values import (
+    Choice,
+    Data,
+    Int,
+    Unknown,
+    chosen_by_data,
+    format_of,
+    leaves,
+    size_of,
+)
 
 _LANE_BITS = 5
 
@@ -34,8 +43,21 @@ def run_wait(path: Path, wait: ptx.Wait) -> None:
                 f"a value passed between lanes depends on {value.why}", value.pc, path.pc
             )
     path.offered = _offered_format(path, wait)
+    _name_merged_states(path, wait)
     path.mark(WaitEffect(wait.sync, path.new_array() if wait.offers else 0, path.offered, len(wait.offers)))
     _tick(path, wait.sync)
+
+
+def _name_merged_states(path: Path, wait: ptx.Wait) -> None:
+    """Where lanes merge states by selects, each level uses the one before many times. So it gets a name."""
+    for value in (operand_value(path, offer) for offer in wait.offers):
+        path.kernel.selects_states |= chosen_by_data(value)
+        if path.kernel.selects_states and isinstance(value, Data | Choice) and size_of(value) > 1:
+            if format_of(value) is path.offered:
+                name = path.fresh_name(path.offered)
+                for register in sorted(path.kernel.flow.live[path.pc]):
+                    if path.get(register) is value:
+                        path.restate(register, name)
 
 
 def run_agree(path: Path, agree: ptx.Agree) -> None:

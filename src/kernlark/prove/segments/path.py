@@ -43,6 +43,7 @@ class Kernel:
     values_matter: bool = True
     formats: dict[Region, Format] = field(default_factory=dict)
     steps: int = 0
+    selects_states: bool = False
 
     @cached_property
     def register_formats(self) -> dict[int, Format]:
