@@ -115,6 +115,7 @@ class TritonConfig:
     """A kernel as Triton specialises it for one launch. `lines` locates each line of `ir`, which is TTIR.
 
     An argument is a tensor, or a number's bits. `label` lists what an autotuner's configuration sets.
+    `excerpts` holds the text of the lines that lie in imported modules.
     """
 
     label: str
@@ -122,6 +123,7 @@ class TritonConfig:
     lines: tuple[Location | None, ...]
     grid: tuple[int, int, int]
     arguments: tuple[View | int, ...]
+    excerpts: tuple[tuple[Location, str], ...] = ()
 
 
 @dataclass(frozen=True)

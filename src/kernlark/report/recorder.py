@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from kernlark.capture import Source, Trace
+from kernlark.capture.trace import TritonLaunch
 from kernlark.deadline import Deadline
 from kernlark.errors import InputError, Location, UndecidedError
 from kernlark.lang.task import LaunchStep, Translation
@@ -32,6 +33,7 @@ class Recorder:
     def __init__(self, arithmetic: str, timeout: float, progress: Progress | None) -> None:
         self.sources: tuple[Source, ...] = ()
         self._files: dict[str, list[str]] = {}
+        self._excerpts: dict[Location, str] = {}
         self._result = Result(Verdict.UNKNOWN, arithmetic=arithmetic)
         self._progress = progress
         self._timeout = timeout
@@ -87,6 +89,9 @@ class Recorder:
         for module in candidate.modules:
             for file in getattr(module, "files", ()):
                 self._files.setdefault(file.name, []).append(file.text)
+        for event in candidate.events:
+            for config in event.configs if isinstance(event, TritonLaunch) else ():
+                self._excerpts.update(config.excerpts)
         self.warn((*reference.warnings, *candidate.warnings))
         self.depart((*reference.departures, *candidate.departures))
 
@@ -146,7 +151,8 @@ class Recorder:
         texts = {name: texts[0] for name, texts in self._files.items() if len(set(texts)) == 1}
         texts |= {source.name: source.text for source in self.sources}
         lines = dict(enumerate(texts.get(location.file, "").split("\n"), 1))
-        return SourceLine(location.file, location.line, lines.get(location.line, "").strip()[:160])
+        text = lines.get(location.line) or self._excerpts.get(location, "")
+        return SourceLine(location.file, location.line, text.strip()[:160])
 
 
 def _merged(old: tuple[str, ...], new: Iterable[str]) -> tuple[str, ...]:

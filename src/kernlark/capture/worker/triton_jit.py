@@ -2,6 +2,7 @@
 
 import dataclasses
 import importlib.machinery
+import linecache
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from types import ModuleType
@@ -49,6 +50,7 @@ class TritonRecorder:
         # For each entry of an autotuner's cache, the configurations that it may hold, and its last launch.
         self._candidates: dict[tuple[Any, ...], list[Any]] = {}
         self._launches: dict[tuple[Any, ...], TritonLaunch] = {}
+        self._excerpts: dict[Location, str] = {}
 
     def install(self) -> None:
         if "triton" in sys.modules:
@@ -129,12 +131,15 @@ class TritonRecorder:
             raise
         # Below sm_90, Triton rewrites tensor descriptors as pointers.
         text, lines = split_locations(str(backend.make_ttir(module, {}, parsed, target.arch)), self._locate)
+        excerpts = tuple(
+            (at, self._excerpts[at]) for at in dict.fromkeys(lines) if at and at in self._excerpts
+        )
 
         def run(x: int, y: int, z: int, *rest: object) -> None:
             # Six arguments for the driver come before the kernel's own.
             arguments = self._arguments(tuple(source.signature.values()), rest[6:])
             grid = (x.__index__(), y.__index__(), z.__index__())
-            config = TritonConfig("", text, lines, grid, tuple(arguments))
+            config = TritonConfig("", text, lines, grid, tuple(arguments), excerpts)
             self._events.append(TritonLaunch(source.name, (config,), self._reporter.location()))
 
         known = {"function": None, "packed_metadata": None, "launch_metadata": lambda *args: None}
@@ -155,8 +160,12 @@ class TritonRecorder:
         """Triton's own functions have no place, so that their callers' lines are reported."""
         if path in self._reporter.files:
             return Location(self._reporter.files[path].name, line)
-        name = path.rpartition("-packages/")[2]
-        return None if name.startswith("triton/") else Location(name, line)
+        names = (path.removeprefix(f"{folder}/") for folder in sys.path)
+        location = Location(min(names, key=len), line)
+        if location.file.startswith("triton/"):
+            return None
+        self._excerpts[location] = linecache.getline(path, line).strip()
+        return location
 
     def _arguments(self, kinds: Sequence[Any], values: Sequence[Any]) -> Iterator[View | int]:
         for kind, value in zip(kinds, values, strict=True):
