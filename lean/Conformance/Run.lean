@@ -73,7 +73,7 @@ def Probe.run (probe : Probe) (operands : List Nat) : Except String (List (Value
   let mut memory := start.memory
   let mut waiting := probe.launch.threads.map fun id => (id, start.threads id)
   let mut offers := []
-  for _ in List.range 8 do
+  for _ in List.range 24 do
     let mut arrived := []
     for (id, thread) in waiting do
       let (next, after) ← probe.advance offers id thread memory 1000

@@ -26,10 +26,10 @@ variable (hasSites : script.HasSites arrays sites)
 include hasSites met
 
 omit hasSites in
-theorem pairDuties_met {a b : Site} (first : a ∈ sites) (second : b ∈ sites) (notLoad : a.isLoad = false) :
-    Met script.arith arrays (a.pairDuties script.launch b) := by
-  simp only [safetyDuties, met_append, met_flatMap] at met
-  exact met.1.1 a (List.mem_filter.2 ⟨first, by simp [notLoad]⟩) b second
+theorem pairDuties_met {a b : Site} (first : a ∈ sites) (second : b ∈ sites) (notLoad : a.isLoad = false)
+    (topic : b.topic = a.topic) : Met script.arith arrays (a.pairDuties script.launch b) := by
+  simp only [safetyDuties, pairDuties, met_append, met_flatMap] at met
+  exact met.1.1 a.topic (List.mem_eraseDups.2 (List.mem_map_of_mem (by simp [*]))) a (by simp [*]) b (by simp [*])
 
 /-- Two writes need be compared in one order only. -/
 theorem ordered_one_way {u write v other own kind} (first : script.Occurs u write) (second : script.Occurs v other)
@@ -47,11 +47,13 @@ theorem ordered_one_way {u write v other own kind} (first : script.Occurs u writ
   have duties := pairDuties_met met memberA memberB <| by
     cases h : a.mark.effect <;> simp [h, Effect.access, Site.isLoad] at writes ⊢
     split at writes <;> cases writes.1 <;> cases kind <;> cases disturbs
+  have duties := duties (by simp only [Site.topic, writes, Site.access_of_kind access])
   have compared : (!kind.disturbs own || a.mark.pc.ble b.mark.pc) = true := by
     cases h : kind.disturbs own <;> simp [h, Site.event] at inOrder ⊢; exact inOrder
   simp only [Site.pairDuties, writes, Site.access_of_kind access, Nat.beq_refl, beq_self_eq_true, disturbs, compared,
     Dye.differs_of_has (hasSites.dyed a memberA _ happensA) (hits.2.2 ▸ hasSites.dyed b memberB _ happensB),
-    Ix.surelyDiffers_of_eq (x.cell.trans (hits.2.2.trans y.cell.symm)), Bool.not_false, Bool.and_self, cond_true, met_claim] at duties
+    Ix.surelyDiffers_of_eq (Site.cell_event.symm.trans (hits.2.2.trans Site.cell_event)), Bool.not_false,
+    Bool.and_self, cond_true, met_claim] at duties
   have claim := duties _ ((allHold_cons ..).2 ⟨collide, facts⟩)
   split at claim
   · simp only [Cond.eval_and, Bool.and_eq_true, Cond.eval_lt, Instance.sameThread_iff x y, x.time, y.time] at claim
@@ -72,8 +74,14 @@ theorem converges_one_way {u a s v b t} (first : script.Occurs u a) (second : sc
     cases h : site.mark.effect <;> simp_all [Site.event, Mark.event, Effect.waits, Effect.access, Site.isLoad]
   obtain ⟨x, y, facts⟩ := Site.pair (arith := script.arith) (arrays := arrays) locatedA locatedB happensA happensB
   have duties := pairDuties_met met memberA memberB (waiting waitsA).2.2
+    (by simp only [Site.topic, waiting waitsA, waiting waitsB, Option.isSome])
   simp only [Site.event, Mark.pc_event] at inOrder
-  simp only [Site.pairDuties, waiting waitsA, waiting waitsB, inOrder, if_true, met_claim] at duties
+  simp only [Site.pairDuties, waiting waitsA, waiting waitsB, inOrder, true_and] at duties
+  split at duties
+  case isFalse apart =>
+    exact ⟨fun block => (apart (.inl block)).elim, fun _ turn =>
+      (apart (.inr (Ix.surelyDiffers_of_eq (by simpa [Site.event, Clock.map] using turn)))).elim⟩
+  rw [met_claim] at duties
   have := Instance.converges_sound x y (duties _ ((allHold_cons ..).2 ⟨(Instance.sameBlock_iff x y).2 block, facts⟩))
   simp only [Site.event, Mark.pc_event, Bool.and_eq_true, beq_iff_eq] at this ⊢; grind
 

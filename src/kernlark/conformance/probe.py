@@ -63,8 +63,11 @@ class Probe:
 
     @property
     def architecture(self) -> int:
-        is_early = self.opcode[:2] == ["cvt", "rn"] and self.opcode[3:] == ["f32"]
-        return 90 if {"bf16", "bf16x2"} & set(self.opcode) and not is_early else 80
+        is_early = (
+            self.opcode[:2] == ["cvt", "rn"] and self.opcode[3:] == ["f32"] and self.opcode[2] != "tf32"
+        )
+        is_early |= self.opcode[0] in ("mma", "wmma") or self.opcode[1:2] == ["rna"]
+        return 90 if {"bf16", "bf16x2", "tf32"} & set(self.opcode) and not is_early else 80
 
     def values(self, vector: Vector) -> list[int | float]:
         return [decode(type, bits) for type, bits in zip(self.operands, vector, strict=True)]

@@ -141,14 +141,14 @@ def Site.pairDuties (a b : Site) : List Duty :=
   | some (own, region), some (kind, other) =>
     bif region.number.beq other.number && region.space == other.space && own.disturbs kind &&
         (!kind.disturbs own || a.mark.pc.ble b.mark.pc) && !a.mark.dye.differs b.mark.dye &&
-        !x.cell.surelyDiffers y.cell then
+        !a.mark.effect.cell.surelyDiffers b.mark.effect.cell then
       Duty.claim .race about (x.sameCell region.space y :: (x.facts ++ y.facts)) <|
         if kind = .readOnlyLoad then .and (x.sameThread y) (.lt y.time x.time) else x.orderedIn launch region.space y
     else []
   | _, _ =>
     match a.mark.effect.waits, b.mark.effect.waits with
     | some (s, region), some (t, other) =>
-      if a.mark.pc ≤ b.mark.pc then
+      if a.mark.pc ≤ b.mark.pc ∧ (s = .block ∨ a.mark.clock.turn.surelyDiffers b.mark.clock.turn = false) then
         Duty.claim .divergence about (x.sameBlock y :: (x.facts ++ y.facts))
           (x.converges launch y (a.mark.pc == b.mark.pc && region == other) s t)
       else []

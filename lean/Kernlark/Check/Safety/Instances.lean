@@ -49,13 +49,14 @@ theorem Site.instantiate_denotes {values cell} (same : values.map (Ix.eval env) 
     subst isCell
     simp only [instantiate, event, Ix.eval_subst, same, Mark.event]; split <;> simp [Effect.cell, *]
 
+theorem Site.cell_event : (site.event arith arrays own).cell = site.mark.effect.cell.eval own := by
+  simp only [event, Mark.event]; split <;> simp [Effect.cell, *]
+
 theorem Site.dyeDuties_sound (met : Met arith arrays site.dyeDuties) (happens : site.Happens own) :
     site.mark.dye.Has (site.event arith arrays own).cell := by
-  have cell : (site.event arith arrays own).cell = site.mark.effect.cell.eval own := by
-    simp only [event, Mark.event]; split <;> simp [Effect.cell, *]
   unfold dyeDuties at met; split at met <;> rename_i dye <;> rw [dye]
   · trivial
-  · simpa [Dye.Has, cell] using (met_claim ..).1 met own happens.facts
+  · simpa [Dye.Has, cell_event] using (met_claim ..).1 met own happens.facts
 
 theorem Site.Happens.instantiate (happens : site.Happens own) {values} (same : values.map (Ix.eval env) = own) (cell) :
     AllHold env (site.instantiate cell values).facts := by

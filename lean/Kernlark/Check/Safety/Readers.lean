@@ -22,7 +22,7 @@ def Reader.undisturbed (reader : Reader) (writers : List Writer) (facts : List C
   writers.flatMap fun writer =>
     let other := writer.site.fresh writer.cell reader.variables
     bif writer.site.mark.dye.differs dye || (reader.sees other).surelyFalse || (also other).surelyFalse ||
-      other.cell.surelyDiffers reader.access.cell then [] else
+      writer.cell.surelyDiffers reader.access.cell then [] else
     Duty.claim .overwritten [reader.about, writer.site.mark.pc]
       (other.sameCell reader.region.space reader.access :: reader.sees other :: also other :: (other.facts ++ facts))
       .never
@@ -105,7 +105,10 @@ structure Writes where
 def Writes.of (outline : Outline) (sites : List Site) : Writes :=
   ⟨outline, sites.filterMap Site.writer, sites.filterMap Site.updated⟩
 
-def Reader.stores (writes : Writes) (reader : Reader) : List Writer := writes.stores.filter (·.region == reader.region)
+/-- The match lets the kernel find the list in its cache, for each reader of the region. -/
+def Reader.stores (writes : Writes) (reader : Reader) : List Writer :=
+  match reader.region with
+  | ⟨space, number⟩ => writes.stores.filter (·.region == ⟨space, number⟩)
 
 def Reader.tally (writes : Writes) (reader : Reader) (base : Source) : Tally :=
   ⟨launch.reduction, reader.variables, reader.region, fun other =>
@@ -180,9 +183,19 @@ def Site.isLoad (site : Site) : Bool :=
   | .load .. | .receive .. | .pend .. | .land _ => true
   | _ => false
 
+/-- Sites with different topics owe each other nothing. -/
+def Site.topic (site : Site) : Nat :=
+  match site.mark.effect.access with
+  | some (_, region) => 2 + region.space.ctorIdx + 3 * region.number
+  | none => site.mark.effect.waits.isSome.toNat
+
+def pairDuties (sites : List Site) : List Duty :=
+  ((sites.filter (!·.isLoad)).map Site.topic).eraseDups.flatMap fun topic =>
+    let own := sites.filter (·.topic.beq topic)
+    (own.filter (!·.isLoad)).flatMap fun a => own.flatMap (a.pairDuties launch)
+
 def safetyDuties (contents : Nat → Content) (outline : Outline) (sites : List Site) : List Duty :=
-  (((sites.filter (!·.isLoad)).flatMap fun a => sites.flatMap (a.pairDuties launch)) ++
-    (tileDuties launch sites ++ sites.flatMap (Site.copyDuties launch sites))) ++
+  (pairDuties launch sites ++ (tileDuties launch sites ++ sites.flatMap (Site.copyDuties launch sites))) ++
     sites.flatMap (Site.loadDuties launch contents sites (.of outline sites))
 
 end Kernlark

@@ -36,12 +36,14 @@ theorem Reader.undisturbed_sound {facts also} {dye : Dye} (holds : ∀ ext, AllH
   have values := happens.second denotes.length
   have stands := Site.instantiate_denotes (arith := script.arith) (arrays := arrays) (site := site) (cell := index)
     values located (by rw [effect]; rfl)
+  have same := stands.cell.trans (hits.2.2.trans (denotes.access own).cell.symm)
   refine ⟨own, _, stands, fun disturbs => ?_⟩
   have met := (met_flatMap ..).1 met ⟨site, reader.region, index, array⟩
     (List.mem_filter.2 ⟨Site.mem_writers.2 ⟨member, effect⟩, by simp⟩)
   simp only [Dye.differs_of_has (hasSites.dyed site member own happens) (hits.2.2 ▸ dyed), Site.fresh,
     Cond.surelyFalse_of_holds disturbs, Cond.surelyFalse_of_holds ((denotes.sees stands).2 isSeen),
-    Ix.surelyDiffers_of_eq (stands.cell.trans (hits.2.2.trans (denotes.access own).cell.symm)), Bool.or_self,
+    Ix.surelyDiffers_of_eq ((Ix.eval_subst ..).symm.trans same),
+    Bool.or_self,
     cond_false, met_claim] at met
   refine Bool.false_ne_true (met (env ++ own) ?_)
   simp only [allHold_cons, allHold_append]

@@ -32,9 +32,13 @@ theorem Ix.stride_dvd (env) (a : Ix) : (a.stride : Int) ∣ a.eval env - a.offse
   | mul a factor ih => simpa [stride, offset, Int.sub_mul] using Int.mul_dvd_mul_right factor ih
   | _ => simp [stride, offset, Int.one_dvd]
 
-theorem Ix.surelyDiffers_of_eq {env} {a b : Ix} (same : a.eval env = b.eval env) : a.surelyDiffers b = false := by
-  have divides := (sub a b).stride_dvd env
-  simp only [stride, offset, eval, same, Int.sub_self, Int.zero_sub, Int.dvd_neg, Int.ofNat_dvd_left] at divides
+theorem Ix.surelyDiffers_of_eq {env other} {a b : Ix} (same : a.eval env = b.eval other) :
+    a.surelyDiffers b = false := by
+  have first := Int.dvd_trans (Int.ofNat_dvd.2 (a.stride.gcd_dvd_left b.stride)) (a.stride_dvd env)
+  have second := Int.dvd_trans (Int.ofNat_dvd.2 (a.stride.gcd_dvd_right b.stride)) (b.stride_dvd other)
+  have divides := Int.dvd_sub second first
+  rw [show b.eval other - b.offset - (a.eval env - a.offset) = a.offset - b.offset by omega,
+    Int.ofNat_dvd_left] at divides
   simp [surelyDiffers, Nat.mod_eq_zero_of_dvd divides]
 
 end Kernlark

@@ -13,6 +13,7 @@ from kernlark.conformance.probes import (
     memory,
     pairs,
     predicates,
+    tensor_cores,
 )
 
 
@@ -26,6 +27,7 @@ def sections() -> dict[str, tuple[Probe, ...]]:
         "Comparison and selection": tuple(predicates.probes()),
         "Moves and conversions": tuple(conversions.probes()),
         "Memory": (*memory.probes(), *atomics.probes()),
+        "Tensor cores and asynchronous copies": tuple(tensor_cores.probes()),
         "Control": tuple(control.probes()),
     }
 

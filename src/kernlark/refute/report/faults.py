@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from math import prod
 
-from kernlark.lang.ptx import BARRIER, Branch, Space
+from kernlark.lang.ptx import BARRIER, Branch, Pend, Space
 from kernlark.refute.findings import (
     AccessKind,
     Divergence,
@@ -135,6 +135,10 @@ def _divergence(fault: Divergence, names: Names) -> _Story:
         *names.line(step, fault.first_pc, f"{names.thread(step, fault.first)} waits here"),
         *names.line(step, fault.second_pc, f"{names.thread(step, fault.second)} waits here"),
     )
+    if fault.first_pc == fault.second_pc:
+        why = "All the lanes of a warp must give a wmma load or store the same pointer and stride."
+        headline = f"lanes name different matrices {_place(step, fault.first, names)}"
+        return _Story(headline, lines, [why], (fault.first, fault.second))
     why = "Each waits for the other. All the threads of a block must reach the same __syncthreads()."
     if any(names.launch(step).code[pc] != BARRIER for pc in (fault.first_pc, fault.second_pc)):
         why = "Each waits for the other. Every lane in the mask of a shuffle or __syncwarp() must reach it."
@@ -148,7 +152,12 @@ def _race(race: Race, names: Names) -> _Story:
     cell = names.accessed(step, race.later)
     place = f"in {names.kernel(step)}" if apart else _place(step, first.id, names)
     lines = (*_access_line(step, first, names, apart), *_access_line(step, second, names, apart))
-    if AccessKind.READ_ONLY_LOAD in (first.kind, second.kind):
+    if isinstance(names.launch(step).code[race.earlier.pc], Pend):
+        advice = (
+            "The copy may still be under way. It is complete after a cp.async.wait_group that covers its group, "
+            "and other threads need a barrier after that wait."
+        )
+    elif AccessKind.READ_ONLY_LOAD in (first.kind, second.kind):
         advice = (
             "The read goes through the read-only cache (const __restrict__ or __ldg), "
             "which does not see the launch's own writes."

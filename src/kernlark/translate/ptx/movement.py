@@ -102,7 +102,8 @@ def _take_elements(line: Line, text: str) -> tuple[Type, list[str]]:
 def take_space(line: Line) -> Space:
     if line.mnemonic == "ld" and line.take("const"):
         return Space.LOCAL
-    space = Space(line.take("global", "shared", "local") or generic.space_of_access(line))
+    named = "shared" if line.take("shared::cta") else line.take("global", "shared", "local")
+    space = Space(named or generic.space_of_access(line))
     line.take("volatile")
     if space is Space.GLOBAL:
         line.take(*_CACHE_HINTS)
