@@ -63,7 +63,7 @@ __global__ void opaque(const __half* a, const __half* b, __half* c, float two) {
 #pragma unroll 1
     for (int k = 0; k < K; k += 16) {
         const int stray = FLAW == OWN_POINTER ? lane / 31 * 16 * (1 - 2 * (k > 0)) : FLAW == ODD_START ? 8 : 0;
-        load_matrix_sync(left, a + warp * 16 * K + k + stray, K);
+        load_matrix_sync(left, a + warp * 16 * K + (FLAW == ODD_START ? 0 : k) + stray, K);
         load_matrix_sync(right, b + k * N, N);
         mma_sync(sum, left, right, sum);
     }

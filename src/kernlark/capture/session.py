@@ -4,6 +4,7 @@ import ast
 import dataclasses
 import sys
 import tempfile
+import threading
 import warnings
 from math import prod
 from pathlib import Path
@@ -40,6 +41,9 @@ _UNRECORDED_PACKAGES = {
     "concurrent",
     "multiprocessing",
 }
+
+# Python 3.11's parser keeps a depth that threads share, and both models are captured at once.
+_PARSING = threading.Lock()
 
 # A thread takes at most 255 registers, so a smaller block cannot run short. A larger one is invalid anyway.
 _CROWDED_BLOCKS = range(257, 1025)
@@ -104,7 +108,7 @@ def record(
 
 def _check_python(source: Source) -> None:
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with _PARSING, warnings.catch_warnings(action="ignore"):
             tree = ast.parse(source.text)
     except SyntaxError as error:
         raise input_error(f"syntax error: {error.msg}", Location(source.name, error.lineno or 1)) from None

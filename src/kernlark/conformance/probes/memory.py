@@ -16,8 +16,17 @@ _WORDS = ("b64", "b64")
 _LOAD_HINTS = (
     *("global.nc", "global.ca", "global.cg", "global.cs", "global.cv", "global.cg.nc"),
     *("global.L2::64B", "global.L2::128B", "global.nc.L2::256B", "volatile.global", "volatile.shared"),
+    "shared::cta",
 )
-_STORE_HINTS = ("global.wb", "global.cg", "global.cs", "global.wt", "volatile.global", "volatile.shared")
+_STORE_HINTS = (
+    "global.wb",
+    "global.cg",
+    "global.cs",
+    "global.wt",
+    "volatile.global",
+    "volatile.shared",
+    "shared::cta",
+)
 
 
 def probes() -> Iterator[Probe]:
@@ -48,7 +57,10 @@ def _group(registers: list[str]) -> str:
 
 def _place(qualifiers: str, offset: int) -> tuple[str, str, str]:
     """The state space, a register, and code that points it past the 16 bytes."""
-    space = next((name for name in ("global", "shared", "local") if name in qualifiers.split(".")), "")
+    space = next(
+        (name for name in ("global", "shared", "local") if name in qualifiers.replace(":", ".").split(".")),
+        "",
+    )
     if space in ("shared", "local"):
         register, type = ("%r1", "u32") if space == "shared" else ("%wide", "u64")
         code = f"mov.{type} {register}, spare; add.{type} {register}, {register}, 32;"

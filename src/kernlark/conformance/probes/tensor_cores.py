@@ -145,7 +145,7 @@ def _multiply(depth: int, factor: str, total: str) -> Probe:
 def _opaque(
     shape: tuple[int, int, int], factor: str, total: str, orders: str, shown: int, space: str = "shared"
 ) -> Probe:
-    """A whole product by `wmma`, from memory to memory. `shown` says which of its five lines is the probe's."""
+    """A product by `wmma`, from memory to memory. `shown` says which of its five lines is the probe's."""
     rows, columns, depth = shape
     extents, types = ((rows, depth), (depth, columns), (rows, columns)), (factor, factor, total)
     counts = [height * width // _LANES for height, width in extents]

@@ -19,7 +19,7 @@ _FEWEST_MEMBERS = 4
 
 @dataclass(frozen=True)
 class Family:
-    """A member's cell is `base` and, for each axis, a digit times a stride. `digits` are functions of the cell.
+    """A member's cell is `base` and a digit times a stride for each axis. `digits` are functions of it.
 
     The members are in the order of their cells, so the first axis counts fastest.
     """

@@ -154,8 +154,8 @@ def _race(race: Race, names: Names) -> _Story:
     lines = (*_access_line(step, first, names, apart), *_access_line(step, second, names, apart))
     if isinstance(names.launch(step).code[race.earlier.pc], Pend):
         advice = (
-            "The copy may still be under way. It is complete after a cp.async.wait_group that covers its group, "
-            "and other threads need a barrier after that wait."
+            "The copy may still be under way. It is complete after a cp.async.wait_group "
+            "that covers its group, and other threads need a barrier after that wait."
         )
     elif AccessKind.READ_ONLY_LOAD in (first.kind, second.kind):
         advice = (
