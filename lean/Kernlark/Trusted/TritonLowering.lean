@@ -67,6 +67,11 @@ structure Layout where
   /-- Each tensor's first register, and its views. -/
   tensors : List (Nat × List View)
 
+/-- `List.drop`, in a form that lets Lean's kernel share its work among look-ups. -/
+def after {β : Type} (list : List β) : Nat → List β
+  | 0 => list
+  | count + 1 => (after list count).tail
+
 def allot (next : Nat) : List (List View) → List (Nat × List View)
   | [] => []
   | views :: rest => (next, views) :: allot (next + views.length) rest
@@ -101,17 +106,19 @@ def elementNumber (register : Nat) (view : View) : List Instruction :=
 namespace Layout
 variable (layout : Layout)
 
-def views (tensor : Nat) : List View := (layout.tensors.getD tensor (0, [])).2
+def entry (tensor : Nat) : Nat × List View := (after layout.tensors tensor).headD (0, [])
+
+def views (tensor : Nat) : List View := (layout.entry tensor).2
 
 def operand (view : View) : Operand → Operand
   | .register tensor =>
-    let (first, views) := layout.tensors.getD tensor (0, [])
+    let (first, views) := layout.entry tensor
     .register ((views.idxOf? view).elim 0 (first + ·))
   | uniform => uniform
 
 /-- Sets a tensor, given the code that sets one register to one view of it. -/
 def define (tensor : Nat) (code : (register : Nat) → View → Code) : Code :=
-  let (first, views) := layout.tensors.getD tensor (0, [])
+  let (first, views) := layout.entry tensor
   (views.zipIdx first).flatMap fun (view, register) => code register view
 
 /-- Every element is in some lane. -/

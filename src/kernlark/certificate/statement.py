@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from kernlark.certificate.triton import lowering_theorem, numbered
 from kernlark.errors import Location
 from kernlark.lang.reading import Reading, magnitude
 from kernlark.lang.syntax import Apply, Name, Node, comment, to_lean
@@ -76,10 +77,10 @@ def _definitions(translation: Translation, readings: Sequence[Reading]) -> Itera
 def _triton_definitions(number: int, program: Program) -> Iterator[str]:
     """The file does not compile unless the code is what the program means."""
     name = f"Statement.triton{number}"
-    lines = (f"line {line.children()[0]} of the TTIR" for line in program.body)
-    yield list_definition(name, "Triton.Statement", program.body, lines)
-    whole = to_lean(Apply(program.lean, (Name(name), program.lane_bits, program.views)))
-    yield f"theorem {name}_means : {whole}.lower = Statement.code{number} := by\n  decide +kernel\n"
+    body = list(numbered(program.body))
+    lines = (f"line {line} of the TTIR" for line, _ in body)
+    yield list_definition(name, "Triton.Statement", [statement for _, statement in body], lines)
+    yield from lowering_theorem(name, program, f"Statement.code{number}")
 
 
 def list_definition(
