@@ -34,8 +34,20 @@ _WORTH_A_LEMMA = 4
 
 
 class Expander:
-    def __init__(self, setting: Setting, tidy: Tidier, kept: frozenset[int] = frozenset()) -> None:
-        """The `kept` arrays stay folded, as the inputs do."""
+    def __init__(
+        self,
+        setting: Setting,
+        tidy: Tidier,
+        kept: frozenset[int] = frozenset(),
+        replaced: Callable[[Scope, Term], Rewrite] | None = None,
+    ) -> None:
+        """The `kept` arrays stay folded, as the inputs do.
+
+        `replaced` puts the reference's arrays in their place, where it must be known that they hold numbers.
+        With it, the reference's arrays stay folded too.
+        """
+        self._replaced = replaced
+        self._first_wanted = setting.first_kernel_array if replaced else setting.task.input_count
         self._kept = kept
         self._setting = setting
         self._tidy = tidy
@@ -56,16 +68,14 @@ class Expander:
         return rewrite.then(self._tidy(scope, rewrite.after))
 
     def _is_wanted(self, array: int) -> bool:
-        return (
-            array >= self._setting.task.input_count
-            and array not in self._kept
-            and (array not in self._setting.numbers)
-        )
+        return array >= self._first_wanted and array not in self._kept and array not in self._setting.numbers
 
     def _closed(self, scope: Scope, term: Term, bar: int | None = None) -> Rewrite:
         """Expands a term of the candidate's, and moves its masks outwards."""
         rewrite = self._expanded(scope, term, lambda array: array != bar and self._is_wanted(array))
         if self._setting.peaks:
+            if self._replaced:
+                rewrite = rewrite.then(self._replaced(scope, rewrite.after))
             rewrite = rewrite.then(self._masks(scope, rewrite.after)).then(lambda new: self._tidy(scope, new))
         return rewrite.then(self._chains(scope, rewrite.after))
 
@@ -155,12 +165,12 @@ class Expander:
 
     def _around_a_peak(self, scope: Scope, read: Read) -> Rewrite | None:
         setting = self._setting
+        if any(read.array == peak.running for peak in setting.peaks.values()):
+            return None if read.array in self._rescaled.summing else setting.unfold(scope, read)
         peaks = [peak for peak in setting.peaks.values() if peak.running not in self._rescaled.summing]
         for peak in peaks:
             if read.array == peak.latest:
                 return self._rescaled.maximum(scope, read, peak.running)
-            if read.array == peak.running:
-                return setting.unfold(scope, read)
         if setting.is_carried(read.array) and any(
             peak.arity == len(read.indices) and peak.running in setting.reached_from(read.array)
             for peak in peaks

@@ -4,7 +4,7 @@ So a scale may sit inside or outside a sum, softmax may shift by anything, and a
 """
 
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from itertools import product
 
@@ -58,7 +58,7 @@ class Linearity:
     signs: bool = False
     """A sum of squares becomes its maximum with zero, which keeps its sign known."""
     divisors: bool = False
-    """A divisor that may be zero leaves a sum too. The sums must have constant counts."""
+    """A divisor that may be zero leaves a sum too. The sum must be known to have a term."""
     _known: dict[tuple[Scope, Term], Rewrite] = field(default_factory=dict, init=False, compare=False)
 
     def __call__(self, scope: Scope, term: Term) -> Rewrite:
@@ -72,6 +72,8 @@ class Linearity:
         return self._known[scope, term]
 
     def _at_top(self, scope: Scope, rewrite: Rewrite) -> Rewrite:
+        if self.divisors and isinstance(rewrite.after, Fold) and not _has_terms(rewrite.after):
+            return replace(self, divisors=False)._at_top(scope, rewrite)
         if not isinstance(fold := rewrite.after, Fold) or fold.op == Binary.MUL:
             return rewrite
         if fold.op != Binary.ADD:
@@ -219,6 +221,10 @@ class Linearity:
                     _Monomial(part.fixed, (Ite(condition, _product(part.varying), ZERO),)) for part in inside
                 ]
         return []
+
+
+def _has_terms(fold: Fold) -> bool:
+    return isinstance(fold.count, Num) and fold.count.value > 0
 
 
 def _outermost_changes(term: Term) -> list[tuple[Binary, Term, Term]]:

@@ -82,6 +82,7 @@ def choose_readings(reference: Iterable[Term], candidate: Iterable[Term]) -> tup
         ):
             theirs = [constant for constant in theirs if constant != value]
     readings = {}
+    written = [magnitude(format, bits) for format, bits in _magnitudes(reference)]
     in_base_two = _has_base_two(candidate) and not _has_base_two(reference)
     for format, bits in _magnitudes(candidate):
         exact = magnitude(format, bits)
@@ -92,6 +93,9 @@ def choose_readings(reference: Iterable[Term], candidate: Iterable[Term]) -> tup
             readings[format, bits] = (
                 in_base_two and _over_log_two(format, bits, [Fraction(1), *_expressions(theirs)])
             ) or _first_close(format, bits, meanings)
+        elif exact not in written and 1 / exact not in written:
+            # PyTorch's attention multiplies both the queries and the keys by the root of its scale.
+            readings[format, bits] = _first_close(format, bits, [root * root for root in written])
     # The reference may multiply by a rounded reciprocal where the candidate divides.
     used = {reading.value for reading in readings.values() if reading} | set(ours)
     for format, bits in _magnitudes(reference):

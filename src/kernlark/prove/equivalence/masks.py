@@ -4,6 +4,7 @@ A mask moves outwards through a scale, a shift and an exponential, and so become
 number serves as a softmax's shift, so a maximum with one unmasked term becomes an opaque number.
 """
 
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
 
@@ -34,7 +35,15 @@ from kernlark.prove.equivalence.derivation import (
 from kernlark.prove.equivalence.setting import Setting
 from kernlark.prove.equivalence.spelling import Speller
 from kernlark.prove.equivalence.steps import LOWEST
-from kernlark.prove.equivalence.terms import EXPONENTIALS, ZERO, arrays_in, outside_folds, parts, subterms
+from kernlark.prove.equivalence.terms import (
+    EXPONENTIALS,
+    ZERO,
+    arrays_in,
+    has_fold,
+    outside_folds,
+    parts,
+    subterms,
+)
 from kernlark.prove.index import Affine, variables
 
 
@@ -48,18 +57,18 @@ class Masks:
             return keep(term)
         return in_parts(scope, term, self).then(lambda new: self._at_top(scope, new))
 
-    def with_shifts_named(self, scope: Scope, term: Term, shifting: bool = False) -> Rewrite:
-        """As a call, and each maximum under an exponential or in a test becomes an opaque number."""
-        inside = shifting or (isinstance(term, Apply1) and term.op in EXPONENTIALS)
-        each = [
-            self.with_shifts_named(inner, part, inside or (isinstance(term, Select) and position < 2))
-            for position, (inner, part) in enumerate(zip(scope.of_parts(term), parts(term), strict=True))
-        ]
-        rewrite = congruence(term, each).then(lambda new: self._at_top(scope, new))
-        if shifting and isinstance(term, Fold) and term.op == Binary.MAX:
-            with suppress(MismatchError):
-                return rewrite.then(self.named(scope, rewrite.after))
-        return rewrite
+    def with_shifts_named(self, scope: Scope, term: Term) -> Rewrite:
+        """As a call, and each maximum that occurs under an exponential becomes an opaque number."""
+        shifts = set(_shifts_in(scope.depth, term, False))
+
+        def visit(inner: Scope, part: Term) -> Rewrite:
+            rewrite = in_parts(inner, part, visit).then(lambda new: self._at_top(inner, new))
+            if _is_maximum(part) and _abstracted(inner.depth, part)[0] in shifts:
+                with suppress(MismatchError):
+                    return rewrite.then(self.named(inner, rewrite.after))
+            return rewrite
+
+        return visit(scope, term) if shifts else self(scope, term)
 
     def _at_top(self, scope: Scope, term: Term) -> Rewrite:
         if not isinstance(term, Apply1 | Apply2 | Select):
@@ -179,9 +188,31 @@ class Masks:
         return rewrite.then(congruence(outside, (keep(witness), opened.reversed())))
 
 
+def has_shifts(scope: Scope, term: Term) -> bool:
+    return any(_shifts_in(scope.depth, term, False))
+
+
+def _is_maximum(term: Term) -> bool:
+    return isinstance(term, Apply2 | Fold) and term.op == Binary.MAX and has_fold(term)
+
+
+def _shifts_in(depth: int, term: Term, exponent: bool) -> Iterator[Term]:
+    """The maxima that exponents subtract, each over variables of its own."""
+    if not has_fold(term):
+        return
+    if exponent and isinstance(term, Apply2) and term.op == Binary.SUB:
+        for part in subterms(term.b, lambda part: not (isinstance(part, Fold) or _is_maximum(part))):
+            if _is_maximum(part):
+                yield _abstracted(depth, part)[0]
+    inside = exponent or (isinstance(term, Apply1) and term.op in EXPONENTIALS)
+    for position, part in enumerate(parts(term)):
+        is_body = isinstance(term, Fold) and position == 1
+        yield from _shifts_in(depth + is_body, part, inside and not is_body)
+
+
 def exponentiates_a_mask(term: Term) -> bool:
     return _has_lowest(term) and any(
-        isinstance(inner, Ite) and _is_masked(inner)
+        _is_masked(inner)
         for part in subterms(term)
         if isinstance(part, Apply1) and part.op in EXPONENTIALS
         for inner in outside_folds(part)

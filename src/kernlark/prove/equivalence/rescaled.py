@@ -5,6 +5,7 @@ each new term has the factor `1 / u(h)`, then `u(h) * total` is a plain sum with
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 
 from kernlark.errors import OpenObligationError
@@ -111,8 +112,8 @@ class Rescaled:
             loop = laws.telescope(scope, family, count, step)
             loop = loop.then(in_part(loop.after, 0, lambda start: self._start(scope, start)))
             weight = self._tidy(scope, parts(loop.before)[0])
-            inverse = Apply1(Unary.RECIP, weight.after)
-            one = self._algebra.identity(_times(inverse, weight.after), ONE, {weight.after}).reversed()
+            inverse = _inverse(weight.after)
+            one = self._algebra.identity(_times(inverse, weight.after), ONE, set()).reversed()
         except MismatchError:
             return None
         rewrite = laws.regroup(Binary.MUL, following, _times(ONE, following))
@@ -128,6 +129,8 @@ class Rescaled:
         assert isinstance(following, Read)
         turn = self._setting.unfold(scope, following)
         turn = turn.then(self._expand(scope, turn.after, total.array))
+        turn = turn.then(self._masks.with_shifts_named(scope, turn.after))
+        turn = turn.then(self._tidy(scope, turn.after))
         own, factor, added = _taken_apart(turn.after, total.array)
         for shift in self._masks.shifts(factor):
             weight = _unshifted(factor, shift)
@@ -166,7 +169,8 @@ class Rescaled:
         product = _times(weight, term)
 
         def inside(inner: Scope, part: Term) -> Rewrite:
-            return self._cancelled(inner, *parts(part), shift)  # type: ignore[call-arg, arg-type]
+            factor, rest = parts(part)
+            return self._cancelled(inner, factor, rest, shift)
 
         holders = [shift in subterms(part) for part in parts(term)]
         match term:
@@ -182,9 +186,7 @@ class Rescaled:
                 ]
                 rewrite = laws.regroup(Binary.MUL, product, with_parts(term, moved))
                 rewrite = rewrite.then(in_part(rewrite.after, position, lambda part: inside(scope, part)))
-                if parts(rewrite.after)[position] != ONE:
-                    return rewrite
-                return rewrite.then(laws.regroup(Binary.MUL, rewrite.after, parts(term)[1 - position]))
+                return rewrite.then(self._settled(scope, rewrite.after, position))
             case Ite(condition):
                 arms = []
                 for inner, outcome in zip(scope.of_parts(term), (True, False), strict=True):
@@ -198,9 +200,30 @@ class Rescaled:
         opaque = {part for part in subterms(product) if arrays_in(part) and shift not in subterms(part)}
         return self._algebra.identity(_unshifted(term, shift), product, opaque).reversed()
 
+    def _settled(self, scope: Scope, product: Term, position: int) -> Rewrite:
+        """The factor at this position has lost the shift. It may now undo a shift by the tile's own maximum."""
+        factor, other = parts(product)[position], parts(product)[1 - position]
+        if factor == ONE:
+            return laws.regroup(Binary.MUL, product, other)
+        match self._masks.shifts(factor):
+            case [shift] if self._masks.shifts(other) and self._setting.traits(factor).is_number:
+                with suppress(MismatchError):
+                    rewrite = laws.regroup(Binary.MUL, product, _times(factor, other))
+                    aligned = self._masks.aligned(scope, other, shift)
+                    rewrite = rewrite.then(congruence(rewrite.after, (keep(factor), aligned)))
+                    return rewrite.then(self._cancelled(scope, factor, aligned.after, shift))
+        return keep(product)
+
 
 def _times(a: Term, b: Term) -> Term:
     return Apply2(Binary.MUL, a, b)
+
+
+def _inverse(weight: Term) -> Term:
+    """Where it can be, an exponential, which a later logarithm then undoes."""
+    if isinstance(weight, Apply1) and weight.op in EXPONENTIALS:
+        return Apply1(weight.op, Apply1(Unary.NEG, weight.a))
+    return Apply1(Unary.RECIP, weight)
 
 
 def _taken_apart(term: Term, array: int) -> tuple[Read, Term, Term]:

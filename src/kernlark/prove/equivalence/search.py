@@ -1,6 +1,7 @@
 """Finds a derivation for each result: expands both sides to the inputs, and matches them."""
 
 from contextlib import suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, partial
 
@@ -18,6 +19,7 @@ from kernlark.prove.equivalence.describe import describe_mismatch
 from kernlark.prove.equivalence.equate import Equater
 from kernlark.prove.equivalence.expand import Expander
 from kernlark.prove.equivalence.faults import faults_as_mismatches
+from kernlark.prove.equivalence.masks import has_shifts
 from kernlark.prove.equivalence.setting import Setting
 from kernlark.prove.equivalence.stores import ByStores
 from kernlark.prove.equivalence.terms import arrays_in
@@ -135,14 +137,17 @@ class _Search:
                 return self._matched(scope, sides, outlines if patient else None)
             except MismatchError as error:
                 causes.append(error)
+            if patient and not shifted and any(has_shifts(scope, side.after) for side in sides):
+                with suppress(MismatchError):
+                    return self._matched.unshifted(scope, sides)
         raise causes[0]
 
     def _over_reference(self, scope: Scope, term: Term) -> Rewrite:
         """Expands the candidate's term until it reads only inputs and the reference's arrays."""
         kept = self._cuts.buffers
         while True:
-            expanded = self._expander(kept)(scope, term)
             try:
+                expanded = self._expander(kept, self._cuts.replaced)(scope, term)
                 return expanded.then(self._cuts.replaced(scope, expanded.after))
             except OutOfRangeError as error:
                 kept -= {error.buffer}

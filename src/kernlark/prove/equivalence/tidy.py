@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 from functools import partial
 
-from kernlark.lang.index import ALWAYS, NEVER, And, Not, Num, Var
+from kernlark.lang.index import ALWAYS, NEVER, And, Not, Num, Or, Var
 from kernlark.lang.term import (
     Apply1,
     Apply2,
@@ -108,11 +108,15 @@ class Tidier:
             case Select(comparison, a, b, yes, no):
                 if comparison != Comparison.EQ and (yes, no) in ((b, a), (a, b)):
                     return law("extremum", term, Apply2(Binary.MAX if yes == b else Binary.MIN, a, b))
+                if b == UNITS[Binary.MAX] and traits(a).is_number:
+                    return laws.value_law("aboveLowest", term, no)
                 if yes == no and traits(a).defined and traits(b).defined:
                     return laws.value_law("sameArms", term, yes)
                 if isinstance(no, Ite) and yes == no.no == ZERO and traits(a).defined and traits(b).defined:
                     return _padding_outside(scope, term, no)
                 return _factored(term, self._joins)
+            case Ite() if self._setting.peaks and (rewrite := _one_mask(scope, term)):
+                return rewrite
             case Ite():
                 return _simplified_choice(term, self._joins)
             case Fold(op) if op in UNITS:
@@ -168,6 +172,19 @@ def _simplified_choice(term: Ite, joins: Sequence[Binary]) -> Rewrite:
     if isinstance(inner := term.yes, Ite) and inner.no == term.no:
         return law("conjoin", term, Ite(And(term.condition, inner.condition), inner.yes, term.no))
     return _factored(term, joins)
+
+
+def _one_mask(scope: Scope, term: Ite) -> Rewrite | None:
+    """A mask that only some tiles apply, as those on the diagonal do, is one mask with a weaker condition."""
+    for position, (mask, other) in enumerate([(term.yes, term.no), (term.no, term.yes)]):
+        if isinstance(mask, Ite) and mask.yes == other and mask.no in UNITS.values():
+            shown = Or(term.condition if position else Not(term.condition), mask.condition)
+            inside, outside = scope.assume(shown), scope.assume(Not(shown))
+            lifted = laws.resolve(inside.of_parts(term)[position], mask, True)
+            same = congruence(term, [lifted, keep(other)][:: -1 if position else 1]).then(laws.merge)
+            hidden = laws.resolve(outside, term, not position).then(laws.resolve(outside, mask, False))
+            return laws.cases(shown, same, hidden)
+    return None
 
 
 def _factored(term: Ite | Select, joins: Sequence[Binary]) -> Rewrite:
