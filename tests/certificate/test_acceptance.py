@@ -1,17 +1,19 @@
 """The acceptance step alone, on two tasks that launch nothing: one is right and the other is not."""
 
 import pytest
+from flint import arb, ctx, fmpq
 
 from kernlark.certificate.accept import RejectedError, accept
 from kernlark.certificate.statement import statement_text
 from kernlark.deadline import Deadline
 from kernlark.errors import Location, OutOfTimeError
 from kernlark.lang.ptx import BARRIER, Dim3, Launch
-from kernlark.lang.reading import Reading
+from kernlark.lang.reading import LOG_TWO_BOUNDS, Reading
 from kernlark.lang.syntax import to_lean
 from kernlark.lang.task import LaunchStep, Origin, StepNotes, Task, Translation
 from kernlark.lang.term import Format
 from kernlark.toolchain import sandbox
+from kernlark.toolchain.lean import run_lean
 
 NOTHING = Translation(Task((), 0, (), (), ()), (), (), (), (), (), ())
 TRUE = statement_text(NOTHING, ())
@@ -27,6 +29,23 @@ HONEST = f"{OPENING}{CLAIM} ⟨{CLOSE}, {RUNS}⟩\n"
 
 def run(statement, proof):
     accept(statement, proof, Deadline.after(300))
+
+
+def test_a_reading_over_log_two_must_be_close():
+    log2_e = 0x3FB8AA3B
+    near = [Reading(Format.F32, log2_e + ulps, 1, 1, True) for ulps in (-1, 0, 2)]
+    far = [Reading(Format.F32, log2_e + ulps, 1, 1, True) for ulps in (-2, 3)]
+    far += [Reading(Format.F32, log2_e, 1, 1), Reading(Format.F32, 1, 0, 1, True)]
+    assert [reading.close for reading in near + far] == [True] * len(near) + [False] * len(far)
+    claim = f"{to_lean(tuple(near))}.all Reading.close && !{to_lean(tuple(far))}.any Reading.close"
+    text = f"import Kernlark.Trusted.Literal\nopen Kernlark\nexample : ({claim}) = true := {CLOSE}"
+    assert run_lean(text, Deadline.after(300)) == ""
+
+
+def test_the_bounds_of_log_two_are_true():
+    with ctx.workprec(200):
+        low, high = (arb(fmpq(bound.numerator, bound.denominator)) for bound in LOG_TWO_BOUNDS)
+        assert low < arb.const_log2() < high
 
 
 def test_an_honest_proof_is_accepted():

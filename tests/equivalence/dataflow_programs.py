@@ -97,6 +97,22 @@ class Program:
             )
         return Scalar(Read(array, (*outer, ix(count))))
 
+    def loops(self, variables, count, starts, step, facts=()):
+        """As `loop`, for several values that `step` updates together."""
+        arrays, outer, counter = (
+            [self._new() for _ in starts],
+            tuple(map(Var, range(variables))),
+            Var(variables),
+        )
+        following = step(*[Scalar(Read(array, (*outer, counter))) for array in arrays])
+        turn = (in_range(counter, ix(count)), *facts)
+        for array, start, value in zip(arrays, starts, following, strict=True):
+            self._equations += [
+                Equation(variables, facts, Read(array, (*outer, Num(0))), scalar(start).term),
+                Equation(variables + 1, turn, Read(array, (*outer, Add(counter, Num(1)))), value.term),
+            ]
+        return [Scalar(Read(array, (*outer, ix(count)))) for array in arrays]
+
     def tree(self, threads, combine, value):
         """Combines `value`, a term over a block and a thread, across the threads of block `v(0)`."""
         level = self.store(2, value)

@@ -34,6 +34,8 @@ inductive FoldLaw
   | scale (factor : Term)
   /-- A sum of ones is its count. -/
   | countOnes
+  /-- A maximum or a minimum whose terms are all the same is that term. -/
+  | uniform (term : Term)
 
 def chain (depth : Nat) (op : Binary) (start body : Term) : Nat → Term
   | 0 => start
@@ -92,6 +94,7 @@ def FoldLaw.apply (setting : Setting) (scope : Scope) (op : Binary) (start : Ter
   | countOnes => match count with
     | .num n => provided (op == .add && start.same unit && body.same one) (.ofIndex (.num n))
     | _ => none
+  | uniform term => provided (op.isExtremum && start.same unit && isPositive count && body.same (term.weaken depth)) term
 
 variable {K : Type} [ExpField K] {setting : Setting} {arrays : Arrays (Extended K)} {scope : Scope} {env : List Int}
   {op : Binary} {count : Ix} {member : Cond} {term : Term}
@@ -209,6 +212,15 @@ theorem FoldLaw.sound (models : setting.Models arrays) (holds : scope.Holds env)
         finite_mul_sum]
     · obtain ⟨n, last⟩ := Nat.exists_eq_add_one.2 positive
       simp [last, undefined]
+  case uniform =>
+    simp only [provided_eq_some, Bool.and_eq_true, Term.same_iff] at applied
+    obtain ⟨⟨⟨⟨extremum, rfl⟩, positive⟩, rfl⟩, rfl⟩ := applied
+    obtain ⟨n, last⟩ := Nat.exists_eq_add_one.2 (isPositive_sound positive env)
+    simp only [Term.exact_fold, Term.eval_weaken, models.eval_unit, last]
+    clear last original
+    induction n with
+    | zero => exact monoid.unit_op _
+    | succ n ih => rw [foldRange_succ, ih, Binary.apply_self extremum]
   case countOnes =>
     unpack applied
     obtain ⟨⟨⟨rfl, rfl⟩, rfl⟩, rfl⟩ := applied

@@ -58,7 +58,7 @@ class Expander:
         self._masks = Masks(setting, speller)
         self._chains = Chains(speller)
         self._slots = Slots(setting, speller, self._closed)
-        self._rescaled = Rescaled(setting, tidy, speller, self._closed)
+        self._rescaled = Rescaled(setting, tidy, speller, self._closed, self._expanded)
 
     def __call__(self, scope: Scope, term: Term) -> Rewrite:
         rewrite = self._expanded(scope, term, self._is_wanted, share=True)

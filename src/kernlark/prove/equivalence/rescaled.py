@@ -26,6 +26,7 @@ from kernlark.prove.equivalence.derivation import (
 from kernlark.prove.equivalence.lemmas import lemma_of, use
 from kernlark.prove.equivalence.masks import Masks
 from kernlark.prove.equivalence.setting import Setting
+from kernlark.prove.equivalence.shared_maxima import SharedMaxima, Unfold
 from kernlark.prove.equivalence.spelling import Speller
 from kernlark.prove.equivalence.terms import (
     EXPONENTIALS,
@@ -50,13 +51,16 @@ Expand = Callable[[Scope, Term, int | None], Rewrite]
 class Rescaled:
     """Every rewrite here is downwards."""
 
-    def __init__(self, setting: Setting, tidy: Tidier, speller: Speller, expand: Expand) -> None:
+    def __init__(
+        self, setting: Setting, tidy: Tidier, speller: Speller, expand: Expand, unfold: Unfold
+    ) -> None:
         self._setting = setting
         self._tidy = tidy
         self._speller = speller
         self._expand = expand
         self._algebra = Algebra(setting)
         self._masks = Masks(setting, speller)
+        self._shared_maximum = SharedMaxima(setting, tidy, speller, unfold)
         self._maximum = cache(self._maximum_lemma)
         self._total = cache(self._total_lemma)
         self.summing: set[int] = set()
@@ -95,7 +99,8 @@ class Rescaled:
             named = named.then(setting.unfold(scope, named.after)).then(lambda new: self._tidy(scope, new))
         self.summing.add(running)
         try:
-            rewrite = named.reversed().then(self._expand(scope, following, None))
+            rewrite = named.reversed().then(self._shared_maximum(scope, following))
+            rewrite = rewrite.then(self._expand(scope, rewrite.after, None))
         finally:
             self.summing.remove(running)
         rewrite = rewrite.then(self._speller.shortened(scope, rewrite.after))
@@ -157,6 +162,9 @@ class Rescaled:
         """The first total may come from an earlier loop, with a shift of its own."""
         rewrite = self._expand(scope, start, None)
         match rewrite.after:
+            case Apply2(Binary.MUL, Ite(condition) as choice):
+                arms = [self._start(inner, rewrite.after) for inner in scope.of_parts(choice)]
+                return rewrite.then(laws.cases(condition, *arms))
             case Apply2(Binary.MUL, weight, total) if len(shifts := self._masks.shifts(weight)) == 1:
                 rewrite = rewrite.then(
                     in_part(rewrite.after, 1, lambda _: self._masks.aligned(scope, total, *shifts))
@@ -201,7 +209,7 @@ class Rescaled:
         return self._algebra.identity(_unshifted(term, shift), product, opaque).reversed()
 
     def _settled(self, scope: Scope, product: Term, position: int) -> Rewrite:
-        """The factor at this position has lost the shift. It may now undo a shift by the tile's own maximum."""
+        """The factor at this position has lost the shift, and may undo one by the tile's own maximum."""
         factor, other = parts(product)[position], parts(product)[1 - position]
         if factor == ONE:
             return laws.regroup(Binary.MUL, product, other)

@@ -1,7 +1,6 @@
 """Finds a derivation for each result: expands both sides to the inputs, and matches them."""
 
 from contextlib import suppress
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, partial
 

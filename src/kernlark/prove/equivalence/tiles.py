@@ -4,7 +4,7 @@ Expanded, the stores of a tile differ only in their indices, which are one funct
 fills. Written over the digits of that cell they are one term, and one lemma serves them all.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from itertools import pairwise
@@ -18,8 +18,18 @@ from kernlark.prove.equivalence.lemmas import lemma_of, use
 from kernlark.prove.equivalence.locate import places_of
 from kernlark.prove.equivalence.setting import Setting
 from kernlark.prove.equivalence.spelling import Speller, samples, spelt
-from kernlark.prove.equivalence.terms import first_variables, has_fold, instantiate, subterms
+from kernlark.prove.equivalence.terms import (
+    first_variables,
+    has_fold,
+    instantiate,
+    parts,
+    subterms,
+    with_parts,
+)
 from kernlark.prove.index import Affine, evaluate, variables
+
+# Each wrong guess costs a whole match.
+_MOST_FAILURES = 2
 
 Derive = Callable[[Scope, Term, Term], Rewrite]
 Expand = Callable[[Scope, Term], Rewrite]
@@ -32,14 +42,15 @@ class Tiles:
         self._derive = derive
         self._reference = reference
         self._candidate = candidate
-        self._places = cache(self._places_of)
+        self._reads = cache(self._reads_of)
+        self._failures = 0
         self._general = cache(self._general_lemma)
 
     def __call__(self, cells: int, scope: Scope, expected: Term, store: Term) -> Rewrite:
         """Rewrites a read of the reference's array, which has so many `cells`, upwards to the store."""
         assert isinstance(expected, Read)
         expanded = self._candidate(scope, store)
-        if has_fold(expanded.after):
+        if has_fold(expanded.after) and self._failures < _MOST_FAILURES:
             with suppress(MismatchError):
                 return self._by_lemma(cells, scope, expected, expanded.after).then(expanded.reversed())
         return self._derive(scope, expected, expanded.after).then(expanded.reversed())
@@ -51,17 +62,31 @@ class Tiles:
             self._speller.short(scope, Affine.of(scope.simplify((cell // place % count).to_ix()))).to_ix()
             for place, count in zip(places, counts, strict=True)
         ]
-        lemma = self._general(expected.array, places, tuple(counts), _over(scope, digits, counts, term))
+        general = _over(scope, digits, counts, term)
+        for position, digit in enumerate(digits):
+            if isinstance(digit, Num):
+                # A digit that is fixed in one store moves each read as it moves the reference's.
+                reads = self._reads(expected.array, cells)
+                strides = {
+                    read.array: evaluate(read.indices[0], (places[position],)) - evaluate(read.indices[0], ())
+                    for read in reads
+                }
+                general = _moved(general, Affine.var(position) - digit.value, strides)
+        lemma = self._general(expected.array, places, tuple(counts), general)
         if not (lemma and self._setting.proves(scope, laws.all_of(lemma.equation.facts, digits))):
             raise MismatchError
         used = use(scope, lemma, tuple(digits))
         respelt = self._speller.respelt
         return respelt(scope, expected, used.before).then(used).then(respelt(scope, used.after, term))
 
-    def _places_of(self, array: int, cells: int) -> tuple[int, ...]:
-        """The place values at which the reference cuts the number of a cell."""
+    def _reads_of(self, array: int, cells: int) -> list[Read]:
+        """What the reference reads for the cell that is variable 0."""
         term = self._reference(Scope(0, (), ()).enter(Num(cells)), Read(array, (Var(0),))).after
-        reads = [part for part in subterms(term) if isinstance(part, Read)]
+        return [part for part in subterms(term) if isinstance(part, Read)]
+
+    def _places(self, array: int, cells: int) -> tuple[int, ...]:
+        """The place values at which the reference cuts the number of a cell."""
+        reads = self._reads(array, cells)
         atoms = [atom for read in reads for atom in atoms_in(read.indices[0]) if variables(atom) == {0}]
         places = [1]
         for place in sorted({place for atom in atoms for place in places_of(atom)}):
@@ -79,7 +104,14 @@ class Tiles:
                 Scope(len(counts), facts, facts), self._derive, (Read(array, (cell.to_ix(),)), term)
             )
         except MismatchError:
+            self._failures += 1
             return None
+
+
+def _moved(term: Term, change: Affine, strides: Mapping[int, int]) -> Term:
+    if isinstance(term, Read) and strides.get(term.array):
+        return Read(term.array, ((Affine.of(term.indices[0]) + change * strides[term.array]).to_ix(),))
+    return with_parts(term, [_moved(part, change, strides) for part in parts(term)])
 
 
 def _over(scope: Scope, digits: Sequence[Ix], counts: Sequence[int], term: Term) -> Term:
