@@ -28,7 +28,7 @@ include hasSites met
 omit hasSites in
 theorem pairDuties_met {a b : Site} (first : a ∈ sites) (second : b ∈ sites) (notLoad : a.isLoad = false)
     (topic : b.topic = a.topic) : Met script.arith arrays (a.pairDuties script.launch b) := by
-  simp only [safetyDuties, pairDuties, met_append, met_flatMap] at met
+  simp only [safetyDuties, orderDuties, pairDuties, met_append, met_flatMap] at met
   exact met.1.1 a.topic (List.mem_eraseDups.2 (List.mem_map_of_mem (by simp [*]))) a (by simp [*]) b (by simp [*])
 
 /-- Two writes need be compared in one order only. -/
@@ -90,7 +90,7 @@ theorem tiles_ordered {id a b own kind} (first : script.Occurs id a) (second : s
     (conflict : (own.disturbs kind || kind.disturbs own) = true) :
     own.inTurn (script.launch.tile a.pc) (script.launch.tile b.pc) = true ∨
       own ≠ .readOnlyLoad ∧ (a.clock.phase < b.clock.phase ∨ a.clock.epoch < b.clock.epoch) := by
-  simp only [safetyDuties, met_append, tileDuties, List.entry_eq] at met
+  simp only [safetyDuties, orderDuties, met_append, tileDuties, List.entry_eq] at met
   cases plain : script.launch.code.all (·.tile.beq 0)
   case true =>
     have none (pc) : script.launch.tile pc = 0 := by
@@ -147,7 +147,7 @@ theorem copies_timely {u copy v other kind} (first : script.Occurs u copy) (pend
   obtain ⟨a, memberA, envA, locatedA, happensA, rfl⟩ := hasSites.site first
   obtain ⟨b, memberB, envB, locatedB, happensB, rfl⟩ := hasSites.site second
   obtain ⟨x, y, facts⟩ := Site.pair (arith := script.arith) (arrays := arrays) locatedA locatedB happensA happensB
-  simp only [safetyDuties, met_append, met_flatMap] at met
+  simp only [safetyDuties, orderDuties, met_append, met_flatMap] at met
   have duties := met.1.2.2 a memberA
   cases effect : a.mark.effect with
   | pend region cell extent group landed =>
@@ -172,7 +172,7 @@ theorem receives_offered {id event} {lane slot : Nat} (occurs : script.Occurs id
     (receives : event.kind = .receive) (isLane : event.cell = lane) (isSlot : event.slot = slot) :
     script.Offers id lane slot event.format event.clock.turn event.value := by
   obtain ⟨site, member, env, located, happens, rfl⟩ := hasSites.site occurs
-  simp only [safetyDuties, met_append, met_flatMap] at met
+  simp only [safetyDuties, orderDuties, met_append, met_flatMap] at met
   have duties := met.2 site member
   cases effect : site.mark.effect with
   | receive format index place source =>
@@ -200,7 +200,7 @@ theorem loads_supplied {id load kind} {cell : Nat} (occurs : script.Occurs id lo
     script.Supplies (fun _ => (·.before load)) (load.region.seenBy id) cell
       (if kind = .atomic then none else load.value) := by
   obtain ⟨site, member, env, located, happens, same⟩ := hasSites.site occurs
-  simp only [safetyDuties, met_append, met_flatMap] at met
+  simp only [safetyDuties, orderDuties, met_append, met_flatMap] at met
   have duties := met.2 site member
   have stands (ext) : (site.fresh site.mark.effect.cell 0).Denotes (env ++ ext) id load :=
     same ▸ Site.instantiate_denotes (happens.first ext) located rfl

@@ -26,6 +26,7 @@ class Reduction:
     goals: tuple[GoalDuty, ...]
     certificates: tuple[Node, ...]
     dataflow: Dataflow
+    equation_groups: tuple[int, ...]
 
 
 def find_plans(
@@ -68,7 +69,13 @@ def reduce(translation: Translation, deadline: Deadline, progress: Callable[[str
         tuple(duty.equation for duty in equations),
         tuple(next(iter(locations(translation, duty)), None) for duty in equations),
     )
-    return Reduction(plans, goals, tuple(certificates[duty.goal] for duty in goals), dataflow)
+    return Reduction(
+        plans,
+        goals,
+        tuple(certificates[duty.goal] for duty in goals),
+        dataflow,
+        tuple(duty.place.group for duty in equations),
+    )
 
 
 def _urgency(duty: GoalDuty) -> tuple[float, int]:

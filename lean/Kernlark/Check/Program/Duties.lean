@@ -58,7 +58,7 @@ def Update.duties (launch : Launch) (writes : Writes) (update : Update) : List D
   .equation [] ⟨1, reader.access.facts, .read update.content.array [.var 0], update.source.term (.var 0)⟩ ::
     reader.duties launch contents writes update.source
 
-/-- The duties of stage 1, of stage 2, and of the buffers afterwards. -/
+/-- The duties of stage 1, of pairs of sites, of reads, and of the buffers afterwards. -/
 def launchDuties (setting : Setting) (segment : Segment) (updates : List Update) : List (List Duty) :=
   let launch := setting.launch
   let (final, followed) := segment.execute setting ⟨6, launch.facts⟩ ⟨0, .zero, []⟩
@@ -66,7 +66,8 @@ def launchDuties (setting : Setting) (segment : Segment) (updates : List Update)
   let sites := outline.sites 6 launch.facts (.num 0)
   let writes := Writes.of outline sites
   [Duty.unless .launch [] launch.valid ++ followed ++ Duty.unless .plan [final.pc] (launch.code.length ≤ final.pc),
-    sites.flatMap Site.dyeDuties ++ safetyDuties launch contents outline sites,
+    sites.flatMap Site.dyeDuties ++ orderDuties launch sites,
+    sites.flatMap (Site.loadDuties launch contents sites writes),
     Duty.unless .plan []
         ((writes.stores.map (·.region) ++ writes.updated).all fun region =>
           region.space != .global || updates.any (·.buffer == region.number)) ++
@@ -99,7 +100,7 @@ def Result.duties (result : Result) : List Duty :=
   .equation [] ⟨1, facts, result.expected, .read (contents result.buffer).array [result.cell]⟩ ::
     Duty.claim .initialized [] facts ((contents result.buffer).has buffers result.buffer result.cell)
 
-/-- In groups, for reports: three for a launch, one for any other step, and one for each result. -/
+/-- In groups, for reports: four for a launch, one for any other step, and one for each result. -/
 def programDuties (results : List Result) (contents : Contents) : List Step → List StepPlan → List (List Duty)
   | [], _ => results.map (Result.duties buffers contents)
   | .launch launch :: steps, .launch shared locals segment updates :: plans =>

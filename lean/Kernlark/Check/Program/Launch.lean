@@ -75,7 +75,7 @@ theorem launchDuties_sound [laws : arith.Exact] {launch shared locals segment up
     (after : ∀ memory : Memory α, memory.Contains arith arrays buffers (contents.after updates) → post memory) :
     launch.valid ∧ Machine.Finishes ⟨arith, launch, buffers.map (·.bytes)⟩ post (.start memory) := by
   simp only [launchDuties, List.forall_mem_cons, met_append, met_unless, met_flatMap, decide_eq_true_eq] at met
-  obtain ⟨⟨⟨valid, followed⟩, exits⟩, ⟨dyed, safe⟩, ⟨covered, updated⟩, _⟩ := met
+  obtain ⟨⟨⟨valid, followed⟩, exits⟩, ⟨dyed, ordered⟩, reads, ⟨covered, updated⟩, _⟩ := met
   let setting := Setting.of buffers launch shared locals
   let script := setting.script arith arrays segment memory
   have : script.arith.Exact := laws
@@ -86,7 +86,8 @@ theorem launchDuties_sound [laws : arith.Exact] {launch shared locals segment up
       (buffers.getD buffer default).bytes from ?_)
     cases h : buffers[buffer]? <;> simp [h]; rfl
   have sound : script.Sound := by
-    refine script.sound_of_duties hasSites safe (fun _ => rfl) starts fun id has => ?_
+    refine script.sound_of_duties hasSites ((met_append ..).2 ⟨ordered, (met_flatMap ..).2 reads⟩)
+      (fun _ => rfl) starts fun id has => ?_
     have leads := Segment.sound (setting := setting) (id := id) (arith := arith) (arrays := arrays) segment
       (env := id.env) (scope := ⟨6, launch.facts⟩) (symbolic := ⟨0, .zero, []⟩) (thread := .start) 0
       ⟨rfl, (Launch.facts_iff _ id []).2 has⟩ List.prefix_rfl ⟨rfl, rfl, fun _ => trivial⟩ followed

@@ -194,8 +194,10 @@ def pairDuties (sites : List Site) : List Duty :=
     let own := sites.filter (·.topic.beq topic)
     (own.filter (!·.isLoad)).flatMap fun a => own.flatMap (a.pairDuties launch)
 
+def orderDuties (sites : List Site) : List Duty :=
+  pairDuties launch sites ++ (tileDuties launch sites ++ sites.flatMap (Site.copyDuties launch sites))
+
 def safetyDuties (contents : Nat → Content) (outline : Outline) (sites : List Site) : List Duty :=
-  (pairDuties launch sites ++ (tileDuties launch sites ++ sites.flatMap (Site.copyDuties launch sites))) ++
-    sites.flatMap (Site.loadDuties launch contents sites (.of outline sites))
+  orderDuties launch sites ++ sites.flatMap (Site.loadDuties launch contents sites (.of outline sites))
 
 end Kernlark
