@@ -2,13 +2,16 @@
 
 import logging
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import TypeVar
 
-from kernlark.capture import Trace
-from kernlark.errors import UndecidedError
+from kernlark.capture.trace import KernelLaunch, PtxModule
+from kernlark.errors import UndecidedError, UnsupportedError
 from kernlark.report.recorder import Recorder
 from kernlark.report.result import RefutedError
 from kernlark.subject import Captures, Traces
+from kernlark.translate.ptx.parse import parse_entry
 
 T = TypeVar("T")
 # Given the traces, and the most seconds that its searches may take.
@@ -17,23 +20,30 @@ Attempt = Callable[[Traces, float | None], T]
 UNROLLINGS = ("auto", "own", "rolled")
 # What `auto` spends on the user's own unrolling, where rolled loops are still to be tried.
 _PATIENCE = 10.0
+# Lean's time follows the length of the code, so `auto` leaves out an unrolling that adds more statements.
+_MOST_ADDED = 300
 
 _log = logging.getLogger(__name__)
 
 
 def in_turn(captures: Captures, unrolling: str, attempt: Attempt[T], run: Recorder) -> T:
     """The outcome of the first build that is decided."""
-    first = captures.traces("rolled" if unrolling == "rolled" else "own", run)
-    start = run.checkpoint()
-    if unrolling == "auto" and _code(rolled := captures.traces("rolled", run)) != _code(first):
+    if unrolling != "auto":
+        return _unless_speculated(captures, captures.traces(unrolling, run), None, attempt, run)
+    with ThreadPoolExecutor() as pool:
+        own, rolled = pool.map(lambda build: captures.traces(build, run), ("own", "rolled"))
+    unrolled, plain = _code(own), _code(rolled)
+    if unrolled == plain:
+        return _unless_speculated(captures, own, None, attempt, run)
+    if len(unrolled) - len(plain) <= _MOST_ADDED:
+        start = run.checkpoint()
         try:
-            return _unless_speculated(captures, first, _PATIENCE, attempt, run)
+            return _unless_speculated(captures, own, _PATIENCE, attempt, run)
         except UndecidedError as error:
             _log.debug("undecided with the source's own unrolling: %s", error)
             run.rewind(start)
             run.announce("again, with loops rolled")
-            first = rolled
-    return _unless_speculated(captures, first, None, attempt, run)
+    return _unless_speculated(captures, rolled, None, attempt, run)
 
 
 def _unless_speculated(
@@ -54,5 +64,12 @@ def _unless_speculated(
     return attempt(cautious, None)
 
 
-def _code(traces: tuple[Trace, ...]) -> list[str]:
-    return [module.text for trace in traces for module in trace.modules]
+def _code(traces: Traces) -> list[str]:
+    """The statements of the kernels that the candidate launches. This only steers the choice of a build."""
+    trace, statements = traces[1], []
+    launches = [event for event in trace.constructor_events + trace.events if isinstance(event, KernelLaunch)]
+    for module, entry in dict.fromkeys((launch.module, launch.entry) for launch in launches):
+        if isinstance(ptx := trace.modules[module], PtxModule):
+            with suppress(UnsupportedError):
+                statements += [statement.text for statement in parse_entry(ptx, entry).statements]
+    return statements

@@ -69,6 +69,7 @@ class Capture:
     recording: Recording
     # By module and entry. They are those of the code that ships, so all builds share them.
     registers: dict[tuple[int, str], int] = dataclasses.field(default_factory=dict)
+    counting: threading.Lock = dataclasses.field(default_factory=threading.Lock)
 
     def trace(self, build: str, deadline: Deadline) -> Trace:
         return dataclasses.replace(_add_ptx(self, build, deadline), warnings=sandbox.warnings())
@@ -188,9 +189,10 @@ def _add_ptx(capture: Capture, build: str, deadline: Deadline) -> Trace:
             else:
                 module, found = compiler.compile(source, file, symbols)
             crowded = {found[_key(launch)].entry for launch in own if prod(launch.block) in _CROWDED_BLOCKS}
-            if uncounted := sorted(entry for entry in crowded if (number, entry) not in registers):
-                counts = compiler.count_registers(source, uncounted)
-                registers |= {(number, entry): count for entry, count in counts.items()}
+            with capture.counting:
+                if uncounted := sorted(entry for entry in crowded if (number, entry) not in registers):
+                    counts = compiler.count_registers(source, uncounted)
+                    registers |= {(number, entry): count for entry, count in counts.items()}
         kernels |= {(number, symbol): (len(modules), kernel) for symbol, kernel in found.items()}
         modules.append(module)
 

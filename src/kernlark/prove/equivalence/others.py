@@ -120,7 +120,7 @@ class Others:
                     logarithms = {
                         part for part in subterms(term) if isinstance(part, Apply1) and part.op == Unary.LOG
                     }
-                    opaque = {odds, *(part for part in logarithms if odds not in subterms(part))}
+                    opaque: set[Term] = {odds, *(part for part in logarithms if odds not in subterms(part))}
                     ratio, power = Apply2(Binary.DIV, others, Apply1(Unary.EXP, own)), Apply1(Unary.EXP, odds)
                     plain = Apply1(Unary.LOG, Apply2(Binary.ADD, ONE, power))
                     with suppress(MismatchError):

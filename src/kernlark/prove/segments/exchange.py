@@ -52,12 +52,12 @@ def _name_merged_states(path: Path, wait: ptx.Wait) -> None:
     """Where lanes merge states by selects, each level uses the one before many times. So it gets a name."""
     for value in (operand_value(path, offer) for offer in wait.offers):
         path.kernel.selects_states |= chosen_by_data(value)
-        if path.kernel.selects_states and isinstance(value, Data | Choice) and size_of(value) > 1:
-            if format_of(value) is path.offered:
-                name = path.fresh_name(path.offered)
-                for register in sorted(path.kernel.flow.live[path.pc]):
-                    if path.get(register) is value:
-                        path.restate(register, name)
+        is_formula = isinstance(value, Data | Choice) and size_of(value) > 1
+        if path.kernel.selects_states and is_formula and format_of(value) is path.offered:
+            name = path.fresh_name(path.offered)
+            for register in sorted(path.kernel.flow.live[path.pc]):
+                if path.get(register) is value:
+                    path.restate(register, name)
 
 
 def run_agree(path: Path, agree: ptx.Agree) -> None:
