@@ -114,7 +114,7 @@ def test_every_constructor_in_lean_has_a_probe(survey):
     constructors = set(re.findall(r"^Kernlark\.(\w+\.\w+) :", printed, flags=re.MULTILINE))
     assert {name.split(".")[0] for name in constructors} == set(LEAN_TYPES)
     unused = constructors - set(re.findall(r"\w+\.\w+", to_lean(tuple(survey[0]))))
-    assert unused == {"Unary.whole", "Format.u8"}, "no PTX line translates to these two"
+    assert unused == {"Unary.whole", "Format.u8", "Format.i8"}, "no PTX line translates to these"
 
 
 def test_probes_have_distinct_names():

@@ -23,7 +23,7 @@ def assert_faulty(result, solution):
 @pytest.mark.parametrize("solution", SOLUTIONS, ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_case_gets_its_verdict(solution):
     expected = solution.read_text().splitlines()[0].removeprefix("# expect: ")
-    result = kernlark.verify(solution.with_name("problem.py"), solution)
+    result = kernlark.verify(solution.with_name("problem.py"), solution, unrolling="rolled")
     if expected == "verified":
         assert result.verdict == "verified", result.findings
         assert result.kernels

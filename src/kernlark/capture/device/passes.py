@@ -35,6 +35,12 @@ _SHUFFLE_IN_WORDS = re.compile(
     return\ var;""",
     re.VERBOSE,
 )
+# The specifiers at the head of a function, and not of a lambda or a variable.
+_SPECIFIERS = re.compile(
+    r"""(?:\b(?:__attribute__\(\(\w+\)\)|(?:__inline__|inline|static|extern|constexpr|explicit)\b)\s*)+
+    (?=[\w~][^;{}=\[]*?(?:operator|[\w>]\s*\((?!\()))""",
+    re.VERBOSE,
+)
 _SHUFFLE_MARK = "/* shuffled as a float */"
 
 
@@ -44,9 +50,15 @@ def rewrite(preprocessed: str) -> str:
 
 def inline_all(preprocessed: str) -> str:
     """With no optimisation, only a function that asks for it is inlined."""
-    return preprocessed.replace(
-        "__attribute__((device))", "__attribute__((device)) __attribute__((always_inline))"
-    )
+    return _SPECIFIERS.sub(_force_inline, preprocessed)
+
+
+def _force_inline(match: re.Match[str]) -> str:
+    words = set(re.findall(r"\w+", match[0]))
+    if "device" not in words or words & {"extern", "global", "always_inline"}:
+        return match[0]
+    inline = "" if words & {"inline", "__inline__"} else "__inline__"
+    return f"{match[0]}{inline} __attribute__((always_inline)) "
 
 
 def _shuffle_as_float(match: re.Match[str]) -> str:

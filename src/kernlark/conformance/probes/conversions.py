@@ -4,6 +4,8 @@ import math
 from collections.abc import Iterator
 from itertools import product
 
+import numpy as np
+
 from kernlark.conformance.numbers import FLOATS, decode, holder, integer_types, is_subnormal, width
 from kernlark.conformance.operands import patterns, vectors, without
 from kernlark.conformance.oracles import c_type, dtype
@@ -33,6 +35,7 @@ _BETWEEN_FLOATS = (
     *("{ftz}.{sat}.f32.f16", "{ftz}.f32.bf16", "{ftz}.{sat}.f32.f32", "rn.{ftz}.{sat}.f32.f64"),
     *("{sat}.f64.f16", "f64.bf16", "{ftz}.{sat}.f64.f32", "{sat}.f64.f64"),
 )
+_TO_WHOLE = {"rmi": "floor", "rpi": "ceil", "rzi": "trunc", "rni": "rint"}
 _FROM_INTEGERS = ("rn.{sat}.f16", "rn.bf16", "rn.{ftz}.{sat}.f32", "rn.{sat}.f64")
 
 
@@ -54,8 +57,18 @@ def probes() -> Iterator[Probe]:
             yield from (_to_float(f"cvt.{suffix}.{source}") for suffix in expand(form))
     for form in _BETWEEN_FLOATS:
         yield from (_to_float(f"cvt.{suffix}") for suffix in expand(form))
+    for (mode, name), type in product(_TO_WHOLE.items(), ("f32", "f64")):
+        yield simple(
+            f"cvt.{mode}.{type}.{type}",
+            type,
+            (type,),
+            vectors(type, extreme=False),
+            c=f"{name}(a)",
+            numpy=getattr(np, name),
+            undefined=lambda a: not math.isfinite(a),
+        )
     # These leave their results undefined, so all there is to show is that they change nothing else.
-    for form in ("rni.f32", "rzi.s32", "rmi.ftz.f32", "rpi.u32"):
+    for form in ("rni.s32", "rzi.s32", "rmi.ftz.s32", "rpi.u32"):
         yield Probe(
             f"cvt.{form}.f32 %r1, %a", ("b32",), ("b32",), patterns("b32"), c=("a",), after="mov.b32 %d0, %a;"
         )

@@ -82,6 +82,7 @@ _MEANINGS = {
     "erf": Meaning("erf(a)", extreme=False),
     "erfc": Meaning("erfc(a)", extreme=False),
     "normcdf": Meaning("erfc(-a / sqrt(2)) / 2", ulps=32, extreme=False),
+    "round": Meaning("round(a)", pole=math.isinf, ulps=0, extreme=False),
     "hypot": Meaning("hypot(a, b)", np.hypot, count=2),
     "pow": Meaning("pow(a, b)", np.power, count=2, pole=_power_pole, extreme=False),
 }

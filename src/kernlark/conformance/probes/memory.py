@@ -127,9 +127,10 @@ def _others() -> Iterator[Probe]:
     yield copy("cvta.to.global.u64 %wide, %generic", after="ld.global.b64 %d0, [%wide];")
     yield copy("cvta.global.u64 %wide, %record", after="ld.b64 %d0, [%wide];")
     for space in ("shared", "local"):
-        # The translator refuses any access through such an address, so all there is to show is no effect.
-        before = f".{space} .align 8 .b8 spare[8]; st.{space}.b64 [spare], %a;"
-        yield copy(f"cvta.{space}.u64 %wide, spare", before, f"ld.{space}.b64 %d0, [spare];")
+        before = f".{space} .align 8 .b8 spare[16]; st.{space}.b64 [spare+8], %a;"
+        before += " .reg .b64 %own; mov.u64 %own, spare;"
+        after = "add.u64 %wide, %wide, 24; ld.b64 %d0, [%wide+-16];"
+        yield copy(f"cvta.{space}.u64 %wide, %own", before, after)
     yield Probe(
         "ld.global.v2.b64 {%d0, %d1}, [%d0]",
         _WORDS,
