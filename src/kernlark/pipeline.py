@@ -90,12 +90,14 @@ def search_source(request: Request, captures: Captures, run: Recorder) -> None:
     install_lean(run)
     with run.off_the_clock():
         install_replay()
-    start, trace = run.checkpoint(), captures.traces("unoptimised", run)[1]
+    captures.traces("rolled", run)  # an error in this build is the user's
+    start = run.checkpoint()
     try:
+        trace = captures.traces("unoptimised", run)[1]
         translation = safety_subject(request, trace, run).translation
-    except UnsupportedError as error:
+    except (UnsupportedError, InputError) as error:
         run.rewind(start)
-        return run.warn([f"--source-faults could not search the unoptimised PTX: {error.message}"])
+        return run.warn([f"--source-faults could not search the unoptimised PTX: {error}"])
     run.start("source faults")
     if found := find_source_fault(translation, run.deadline):
         finding = refuted(found, translation, _runnable(request), (trace, trace)).finding

@@ -10,6 +10,7 @@ from kernlark.errors import InputError
 
 CUDA = kernlark.load("kernels/scale.cu", include_dirs=["kernels/include"], defines={"EXTRA": "(1 + 1)"})
 PTX = kernlark.load("kernels/twice.ptx")
+ROUNDING = kernlark.load("kernels/rounding.cu")
 LIMIT = 3
 
 
@@ -39,6 +40,21 @@ def test_raw_ptx_is_refuted_at_its_own_line():
     assert result.findings[0].kind == "out_of_bounds"
     assert places(result) == [("twice.ptx", "ld.global.f32 %f1, [%rd1];")]
     assert not any("compiled" in departure for departure in result.departures)
+
+
+@pytest.mark.parametrize(("source_faults", "kind"), [(False, "wrong_output"), (True, "out_of_bounds")])
+def test_floor_is_not_ceil_and_a_dead_read_strays(source_faults, kind):
+    def candidate(x):
+        y = torch.empty_like(x)
+        ROUNDING.rounded[1, 64](y, x)
+        return y
+
+    def reference(x):
+        return ((4 * x).ceil() / 3).round()
+
+    options = {"source_faults": source_faults, "unrolling": "rolled", "suggest": False}
+    result = kernlark.verify(reference, candidate, inputs=[torch.randn(64)], **options)
+    assert (result.verdict, result.findings[0].kind) == ("refuted", kind)
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,12 @@ source = r"""
     const long* labels, const bool* mask, float* totals)
 #define INDEX int i = blockIdx.x * blockDim.x + threadIdx.x
 #define ALL 0xffffffff
+__device__ float generic(const float* p) {
+    float v;
+    asm volatile("ld.f32 %0, [%1];" : "=f"(v) : "l"(p) : "memory");
+    return v;
+}
+#define TILE __shared__ float tile[64]; INDEX; tile[threadIdx.x] = x[0]; __syncthreads()
 
 KERNEL(early_exit) { INDEX; if (i >= n) return; out[i] = x[i]; }
 KERNEL(optional_argument) { INDEX; if (i < n) out[i] = x[i] + (bias ? bias[i % width] : 0.f); }
@@ -93,7 +99,17 @@ KERNEL(position_of_largest) {
     for (int j = 1; j < width; ++j) if (x[j] > best) { best = x[j]; at = j; }
     if (i < n) out[i] = (long)at;
 }
+KERNEL(scatter) { INDEX; if (i < n) out[i] = 0, atomicAdd(&totals[labels[i % width] + 27], x[i]); }
+KERNEL(generic_and_aligned) {
+    TILE;
+    assert((size_t)(x + 4) % 16 == 0);
+    if (i < n) out[i] = generic(tile + (threadIdx.x ^ 32));
+}
 
+KERNEL(scatter_past_the_end) { INDEX; if (i < n) out[i] = 0, atomicAdd(&totals[labels[0] + 28], x[i]); }
+KERNEL(scatter_then_load) { INDEX; atomicAdd(&totals[labels[0]], 1.f); if (i < n) out[i] = totals[9]; }
+KERNEL(generic_past_the_end) { TILE; if (i < n) out[i] = generic(tile + threadIdx.x + 1); }
+KERNEL(unaligned_pointer) { INDEX; if (i < n) out[i] = x[(size_t)(x + width) % 16 ? i + 2 : i]; }
 KERNEL(atomic_on_nothing) { INDEX; if (i < n) atomicAdd(&out[i], x[i]); }
 KERNEL(atomic_then_load) { INDEX; atomicAdd(totals, 1.f); if (i < n) out[i] = *totals; }
 KERNEL(cleared_by_one_block) {

@@ -32,7 +32,8 @@ def get_init_inputs(): return []
 SOLUTION = Source.read(Path(__file__).with_name("idioms.py"))
 SAFE = """early_exit optional_argument mask_first wide_division negative_division unsigned_range_test
 clamped_window counting_down second_exit carried_through_memory local_array vectors load_under_data
-store_under_data shuffles warp_barrier atomic_totals atomic_in_shared by_label by_mask position_of_largest"""
+store_under_data shuffles warp_barrier atomic_totals atomic_in_shared by_label by_mask position_of_largest
+scatter generic_and_aligned"""
 
 
 def later():
@@ -90,6 +91,10 @@ def test_lean_accepts_a_safe_kernel(translation_of, kernel):
         ("atomic_then_load", Cause.RACE, "*totals"),
         ("cleared_by_one_block", Cause.RACE, "totals[1] = 0"),
         ("label_past_the_end", Cause.BOUNDS, "n - 9"),
+        ("scatter_past_the_end", Cause.BOUNDS, "+ 28"),
+        ("scatter_then_load", Cause.RACE, "totals[9]"),
+        ("generic_past_the_end", Cause.BOUNDS, "ld.f32"),
+        ("unaligned_pointer", Cause.BOUNDS, "i + 2"),
     ],
 )
 def test_a_fault_is_a_false_goal_with_its_line(translation_of, kernel, cause, text):
@@ -100,12 +105,9 @@ def test_a_fault_is_a_false_goal_with_its_line(translation_of, kernel, cause, te
     assert any(text in SOLUTION.text.splitlines()[at.line - 1] for at in raised.value.locations)
 
 
-def test_an_assertion_is_refused_and_not_skipped(translation_of):
-    with pytest.raises(UnsupportedError, match=r"\$str"):
-        translation_of("failing_assertion")
-
-
-@pytest.mark.parametrize("kernel", ["traps_instead_of_storing", "partial_mask_at_run_time"])
+@pytest.mark.parametrize(
+    "kernel", ["failing_assertion", "traps_instead_of_storing", "partial_mask_at_run_time"]
+)
 def test_a_line_that_no_thread_may_reach_is_no_exit(translation_of, kernel):
     translation = translation_of(kernel)
     with pytest.raises(UndecidedError):

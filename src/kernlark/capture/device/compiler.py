@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from kernlark.capture.device import opaque, passes
+from kernlark.capture.device.inline import inline_calls
 from kernlark.capture.device.kernel import Kernel, read_kernel
 from kernlark.capture.device.split import device_part
 from kernlark.capture.diagnostics import EMBEDDED, compile_error
@@ -143,7 +144,7 @@ class DeviceCompiler:
             return self._read(self.scratch / front_end[-1])
 
         if self.build in ("own", "unoptimised"):
-            return run(() if self.build == "own" else ("-O0",))
+            return run(()) if self.build == "own" else inline_calls(run(("-O0",)))
         ptx = run(passes.NO_UNROLLING)
         if passes.local_bytes(ptx):
             ptx = min(ptx, run(passes.NO_RUNTIME_UNROLLING), key=passes.local_bytes)
