@@ -35,10 +35,10 @@ _SHUFFLE_IN_WORDS = re.compile(
     return\ var;""",
     re.VERBOSE,
 )
-# The specifiers at the head of a function, and not of a lambda or a variable.
+# The specifiers at the head of a function, and not of a lambda, a variable or a deduction guide.
 _SPECIFIERS = re.compile(
     r"""(?:\b(?:__attribute__\(\(\w+\)\)|(?:__inline__|inline|static|extern|constexpr|explicit)\b)\s*)+
-    (?=[\w~][^;{}=\[]*?(?:operator|[\w>]\s*\((?!\()))""",
+    (?!\w+\s*\([^;{]*->[^;{]*;)(?=[\w~][^;{}=\[]*?(?:operator|[\w>]\s*\((?!\()))""",
     re.VERBOSE,
 )
 _SHUFFLE_MARK = "/* shuffled as a float */"
