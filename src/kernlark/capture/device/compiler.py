@@ -135,7 +135,7 @@ class DeviceCompiler:
         preprocessed = self.scratch / preprocess[-1]
         text = cut(self._read(preprocessed))
         (self.scratch / _AS_SHIPPED).write_text(text, "utf-8")
-        text = passes.inline_all(text) if self.build == "unoptimised" else text
+        text = passes.inline_all(text, str(self.tools.cuda)) if self.build == "unoptimised" else text
         preprocessed.write_text(maths.rewrite(passes.rewrite(text)), "utf-8")
 
         def run(unrolling: Sequence[str]) -> str:

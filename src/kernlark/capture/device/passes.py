@@ -48,9 +48,12 @@ def rewrite(preprocessed: str) -> str:
     return _SHUFFLE_IN_WORDS.sub(_shuffle_as_float, _NOT_INLINED.sub("", preprocessed))
 
 
-def inline_all(preprocessed: str) -> str:
-    """With no optimisation, only a function that asks for it is inlined."""
-    return _SPECIFIERS.sub(_force_inline, preprocessed)
+def inline_all(preprocessed: str, toolkit: str) -> str:
+    """With no optimisation, only a function that asks for it is inlined. CUDA's headers are left alone."""
+    return "".join(
+        part if toolkit in part.partition("\n")[0] else _SPECIFIERS.sub(_force_inline, part)
+        for part in re.split(r'(?m)^(?=# \d+ ")', preprocessed)
+    )
 
 
 def _force_inline(match: re.Match[str]) -> str:
