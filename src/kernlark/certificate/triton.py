@@ -36,4 +36,5 @@ def lowering_theorem(body: str, program: ir.Program, code: str) -> Iterator[str]
     yield f"noncomputable def {body}_views : List (List Triton.View) :=\n  {table}\n"
     whole = to_lean(Apply(program.lean, (Name(body), program.lane_bits, Name(f"{body}_views"))))
     # One check at a time, since each takes much memory.
-    yield f"set_option Elab.async false in\ntheorem {body}_means : {whole}.lower = {code} := by decide +kernel\n"
+    yield "set_option Elab.async false in"
+    yield f"theorem {body}_means : {whole}.lower = {code} := by decide +kernel\n"
