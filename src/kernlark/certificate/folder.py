@@ -213,7 +213,7 @@ def _read_manifest(folder: Path) -> dict[str, Any]:
 
 def _field(entry: object, name: str, kind: type[T]) -> T:
     value = entry.get(name) if isinstance(entry, dict) else None
-    if not isinstance(value, kind) or isinstance(value, bool):
+    if not isinstance(value, kind) or (isinstance(value, bool) and kind is not bool):
         raise InputError(f"{MANIFEST} is malformed: {name}")
     return value
 
