@@ -5,12 +5,13 @@ term over the slot, so a contraction over a fragment becomes a plain sum over th
 """
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cache, reduce
 
 from kernlark.lang.index import And, Cond, Eq, Ix, Le, Num, Or, Var
 from kernlark.lang.term import Fold, Ite, Read, Term
 from kernlark.prove.equivalence import laws
-from kernlark.prove.equivalence.derivation import Lemma, MismatchError, Rewrite, Scope, congruence
+from kernlark.prove.equivalence.derivation import Lemma, MismatchError, Rewrite, Scope, congruence, keep
 from kernlark.prove.equivalence.lemmas import Lemmas, lemma_of, use
 from kernlark.prove.equivalence.setting import Setting
 from kernlark.prove.equivalence.spelling import Speller, samples
@@ -29,6 +30,7 @@ class Slots:
         self._expand = expand
         # Several instructions take the same fragment, and each has an array of its own.
         self._closed = Lemmas(self._closed_form)
+        self._as_written = Lemmas(lambda _, arm: keep(arm))
         self._arm = cache(self._arm_lemma)
         self._family = cache(self._family_lemma)
         self._product = cache(self._product_lemma)
@@ -79,11 +81,14 @@ class Slots:
         scope = Scope(depth, among, among)
         unfolded = self._setting.unfold(scope, Read(array, first_variables(depth)))
         arms = {number: _arm_at(unfolded.after, slot, number) for number in picked}
-        try:
-            closed = [(Eq(slot, Num(k)), self._closed(outer, arm).before) for k, arm in arms.items()]
-            joint = self._speller.joint(scope, closed)
-            lemmas = {k: self._arm(outer, k, arm, joint) for k, arm in arms.items()}
-        except MismatchError:
+        # Expanded, the arms are often alike. But guards may simplify in a different way in each.
+        for closed in (self._closed, self._as_written):
+            with suppress(MismatchError):
+                each = [(Eq(slot, Num(k)), closed(outer, arm).before) for k, arm in arms.items()]
+                joint = self._speller.joint(scope, each)
+                lemmas = {k: self._arm(closed, outer, k, arm, joint) for k, arm in arms.items()}
+                break
+        else:
             return None
         rewrite = unfolded.then(self._through(scope, unfolded.after, slot, picked, lemmas))
         return lemma_of(scope, lambda _: rewrite.reversed(), ())
@@ -92,9 +97,9 @@ class Slots:
         rewrite = self._expand(scope, arm)
         return rewrite.then(self._speller.merged(scope, rewrite.after)).reversed()
 
-    def _arm_lemma(self, outer: Scope, number: int, arm: Term, joint: Term) -> Lemma:
+    def _arm_lemma(self, forms: Lemmas, outer: Scope, number: int, arm: Term, joint: Term) -> Lemma:
         scope = outer.assume(Eq(Var(outer.depth - 1), Num(number)))
-        closed = self._closed.under(outer, scope, arm)
+        closed = forms.under(outer, scope, arm)
         return lemma_of(scope, lambda _: self._speller.respelt(scope, joint, closed.before).then(closed), ())
 
     def _through(

@@ -1,14 +1,14 @@
 """Stage 2: name the source of each load, and say what each step leaves in the buffers."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from kernlark.deadline import Deadline
 from kernlark.lang.index import ALWAYS, NEVER, Cond, Num, Or, Var, in_range
 from kernlark.lang.ptx import Launch, Region, Space
 from kernlark.lang.task import Buffer, Compute, Task
-from kernlark.prove.index import holds, simplify_cond
+from kernlark.prove.index import Affine, holds, simplify_cond
 from kernlark.prove.plan import (
     BLOCK_VARIABLES,
     THREAD_VARIABLES,
@@ -68,6 +68,19 @@ def plan_compute(step: Compute, buffers: Buffers) -> StepPlan:
     return ComputePlan(buffers.overwrite(step.buffer, step.mask))
 
 
+def _first_alike(
+    read: Site, reads: Mapping[Region, list[Site]], stores: Mapping[Region, list[Site]]
+) -> Affine:
+    """The time of the first read of the array in this loop turn with no store since, so that searches recur."""
+    assert isinstance(read.mark.effect, LoadEffect | AtomicEffect)
+    region, time = read.mark.effect.region, read.scope.time
+    earlier = [site.scope.time.constant for site in stores.get(region, [])]
+    last_store = max((constant for constant in earlier if constant < time.constant), default=-1)
+    since = max([last_store, *(time.constant - turn for _, turn in time.terms)])
+    times = (site.scope.time for site in reads[region])
+    return next(other for other in times if other.terms == time.terms and other.constant > since)
+
+
 def complete_plan(launch: Launch, plan: LaunchPlan, buffers: Buffers, deadline: Deadline) -> LaunchPlan:
     facts = launch_facts(launch)
     stores: dict[Region, list[Site]] = {}
@@ -108,7 +121,9 @@ def complete_plan(launch: Launch, plan: LaunchPlan, buffers: Buffers, deadline: 
             return replace(mark, dye=dyes.get(site, mark.dye))
         # With no race, only a store of the same block can come before a load.
         shared = THREAD_VARIABLES if load.region.space is Space.LOCAL else BLOCK_VARIABLES
-        reader = Reader(scope.variables, scope.facts, load.cell, scope.time.to_ix(), shared)
+        reader = Reader(
+            scope.variables, scope.facts, load.cell, _first_alike(site, reads, stores).to_ix(), shared
+        )
         source, _ = find_source(reader, writers.get(load.region, []), buffers.initial(load.region))
         source = source or load.source
         if isinstance(load, LoadEffect):

@@ -1,7 +1,7 @@
 """Finds the store instance that a read sees: the last one to its cell before it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from kernlark.lang.index import ALWAYS, NEVER, And, Cond, Eq, IfLe, Ix, Le, Not, Num, Var, conjunction, less
@@ -42,6 +42,8 @@ class _Visible:
     digits: list[Ix]
     constraints: list[Cond]
     time: Ix
+    # The constraints are those for the start of the reader's vector, this many cells before.
+    within: int
 
 
 def _visible(reader: Reader, writer: Writer) -> _Visible:
@@ -57,7 +59,23 @@ def _visible(reader: Reader, writer: Writer) -> _Visible:
         constraints += writer.ranges(digits)
     if reader.time is not None:
         constraints.append(less(time, reader.time))
-    return _Visible(values, digits, [Eq(cell, reader.cell), *constraints], time)
+    within = _place_in_vector(reader, writer)
+    wanted = (Affine.of(reader.cell) - within).to_ix() if within else reader.cell
+    return _Visible(values, digits, [Eq(cell, wanted), *constraints], time, within)
+
+
+def _place_in_vector(reader: Reader, writer: Writer) -> int:
+    """The elements of a vector that is read as it was stored differ in one digit, and share a search."""
+    if not isinstance(writer, Family) or writer.axes[0][0] != 1:
+        return 0
+    cell, width = Affine.of(reader.cell), writer.axes[0][1]
+    steps = (
+        cell.content,
+        writer.base.content,
+        writer.base.constant,
+        *(stride for stride, _ in writer.axes[1:]),
+    )
+    return 0 if any(step % width for step in steps) else cell.constant % width
 
 
 def _candidates(reader: Reader, writer: Writer) -> list[Candidate]:
@@ -71,6 +89,7 @@ def _candidates(reader: Reader, writer: Writer) -> list[Candidate]:
             tuple(simplify(substitute(value, chosen), facts) for value in part)
             for part in (seen.values, seen.digits)
         )
+        digits = (Num(seen.within), *digits[1:]) if seen.within else digits
         members, axes = (writer.members, writer.axes) if isinstance(writer, Family) else ((writer,), ())
         source, time = _among(members, [count for _, count in axes], digits, instance, facts)
         candidates.append(Candidate(condition, source, time))
