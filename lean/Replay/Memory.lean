@@ -10,7 +10,8 @@ instance (launch : Launch) (a b : Access) : Decidable (a.races launch b) := by
   unfold Access.races Access.overlaps Access.ordered Access.inTurn Launch.sameWarp
   cases a.kind <;> cases b.kind <;> exact inferInstance
 
-instance (launch : Launch) (landings : List Landing) (a : Copy) (b : Access) : Decidable (a.races launch landings b) := by
+instance (launch : Launch) (landings : List Landing) (a : Copy) (b : Access) :
+    Decidable (a.races launch landings b) := by
   unfold Copy.races Access.overlaps Launch.sameWarp
   exact inferInstance
 

@@ -35,8 +35,8 @@ def Run.meet (run : Run) (first second : Arrival) : ReplayM Bool := do
   return false
 
 /-- A lane that has exited, or lies beyond a short warp, gives an arbitrary value. -/
-@[noinline] def offersOf (lanes : Array (List (Value Enclosure))) (complete : Bool) : Offers Enclosure := fun lane slot =>
-  (lanes.getD lane []).getD slot (if complete then .scalar .f32 .undefined else .undefined)
+@[noinline] def offersOf (lanes : Array (List (Value Enclosure))) (complete : Bool) : Offers Enclosure :=
+  fun lane slot => (lanes.getD lane []).getD slot (if complete then .scalar .f32 .undefined else .undefined)
 
 /-- Runs a warp to its next block barrier. Gives `none` if its lanes diverge. -/
 partial def Run.warp (run : Run) (words : IO.Ref Words) (whole : Bool) (warp : Warp) :

@@ -73,7 +73,8 @@ theorem integer_eq (op : IntOp) (type : IntType) (resultBits : Nat) (a b : Value
     simp only [Bool.and_eq_true] at h
     simp [IntOp.eval, apply_onPlain h.1.1 h.1.2 result, wrap_fits h.2]
   next h =>
-    simp only [IntOp.eval, movePointer, if_pos h.1, if_pos (And.intro h.2.1 h.2.2.1), ← Int.natCast_add, wrap_fits h.2.2.2]
+    simp only [IntOp.eval, movePointer, if_pos h.1, if_pos (And.intro h.2.1 h.2.2.1), ← Int.natCast_add,
+      wrap_fits h.2.2.2]
 
 def compareIntegers (comparison : Comparison) (type : IntType) (a b : Value α) : Option Bool :=
   match a, b with

@@ -130,7 +130,8 @@ inductive Move (world : World α) (id : ThreadId) : Course α → (Course α →
     thread.action world.arith world.launch id = .wait sync offer agreed after →
     (∀ span ∈ agreed, event.Starts world span ∧ span.offset % span.alignment = 0) →
     event.kind = .wait sync → event.clock = thread.clock.ints → event.pc = thread.pc →
-    (∀ slot, event.offers slot ⊑ (offer.getD slot .undefined).toScalar world.arith event.format) → next (after, events) →
+    (∀ slot, event.offers slot ⊑ (offer.getD slot .undefined).toScalar world.arith event.format) →
+    next (after, events) →
     Move world id (thread, event :: events) next
   /-- The thread reads the offers at `places` alone, and each claim about one is made by an event. -/
   | receive {thread} {taken events : List (Event α)} {next after} {ι : Type} (places : ι → Nat × Nat)

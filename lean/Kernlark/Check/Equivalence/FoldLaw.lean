@@ -94,7 +94,8 @@ def FoldLaw.apply (setting : Setting) (scope : Scope) (op : Binary) (start : Ter
   | countOnes => match count with
     | .num n => provided (op == .add && start.same unit && body.same one) (.ofIndex (.num n))
     | _ => none
-  | uniform term => provided (op.isExtremum && start.same unit && isPositive count && body.same (term.weaken depth)) term
+  | uniform term =>
+    provided (op.isExtremum && start.same unit && isPositive count && body.same (term.weaken depth)) term
 
 variable {K : Type} [ExpField K] {setting : Setting} {arrays : Arrays (Extended K)} {scope : Scope} {env : List Int}
   {op : Binary} {count : Ix} {member : Cond} {term : Term}

@@ -102,7 +102,8 @@ def IntegerLaw.apply (setting : Setting) (scope : Scope) (term : Term) : Integer
     | .unary .whole a => (setting.lookedUpIndex scope position a (2 ^ 31) cert).map fun _ => a
     | _ => none
   | lookUpIsBelow position cert => match term with
-    | .select .lt a (.ofIndex (.num limit)) yes _ => (setting.lookedUpIndex scope position a limit cert).map fun _ => yes
+    | .select .lt a (.ofIndex (.num limit)) yes _ =>
+      (setting.lookedUpIndex scope position a limit cert).map fun _ => yes
     | _ => none
   | lookUpThrough position computed cert => match term with
     | .fold _ _ (.num limit) (.select _ _ _ body _) =>
@@ -155,7 +156,8 @@ theorem select_integers (test : Comparison) (a b : Int) (yes no : Scalar K) :
         | .le => if a ≤ b then yes else no := by
   cases test <;> simp [Comparison.select, Extended.compare, Extended.le, intCast_le, intCast_inj]
 
-theorem Setting.Models.eval_lookUp (models : setting.Models arrays) {position : Term} {count n : Nat} (inside : n < count)
+theorem Setting.Models.eval_lookUp (models : setting.Models arrays) {position : Term} {count n : Nat}
+    (inside : n < count)
     (value : ⟦position⟧env = some (.finite ((n : Int) : K))) (part : Term) :
     ⟦lookUp env.length count position part⟧env = ⟦part⟧(env ++ [(n : Int)]) := by
   simp only [lookUp, Term.exact_fold, Term.exact_select, Term.eval_weaken, value, Term.exact_ofIndex, select_integers,

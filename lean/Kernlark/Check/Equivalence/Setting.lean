@@ -51,7 +51,8 @@ def term? (array : Nat) : Option Term :=
 
 def isGhost (array : Nat) : Bool := setting.definition array matches .ghost _
 
-/-- An input is a number. A ghost or an array of the reference has the traits of its definition, followed to this depth. -/
+/-- An input is a number. A ghost or an array of the reference has the traits of its definition,
+followed to this depth. -/
 def arrayTraits : (depth array : Nat) → Traits
   | 0, _ => .unknown
   | depth + 1, array =>

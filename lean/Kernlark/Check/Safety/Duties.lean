@@ -162,8 +162,10 @@ def Site.tileDuties (a b : Site) (tile later : Nat) : List Duty :=
   | some (own, region), some (kind, other) =>
     bif region.number.beq other.number && region.space == other.space && (own.disturbs kind || kind.disturbs own) &&
         !own.inTurn tile later && !(x.before y).surelyFalse && !x.cell.surelyDiffers y.cell then
-      Duty.claim .race [a.mark.pc, b.mark.pc] (.eq x.cell y.cell :: x.sameThread y :: x.before y :: (x.facts ++ y.facts))
-        (if own = .readOnlyLoad then .never else .or (.lt x.clock.phase y.clock.phase) (.lt x.clock.epoch y.clock.epoch))
+      Duty.claim .race [a.mark.pc, b.mark.pc]
+        (.eq x.cell y.cell :: x.sameThread y :: x.before y :: (x.facts ++ y.facts))
+        (if own = .readOnlyLoad then .never
+          else .or (.lt x.clock.phase y.clock.phase) (.lt x.clock.epoch y.clock.epoch))
     else []
   | _, _ => []
 

@@ -87,7 +87,8 @@ def Lookup.duties (lookup : Lookup) (thread : SymThread) : List Duty :=
 
 /-- The thread with `other` in a register, unless the last variable is the number. -/
 def Lookup.guard (lookup : Lookup) (variables register : Nat) (other : Sym) (thread : SymThread) : SymThread :=
-  let test := Test.compare .eq (.ofIndex (.var variables)) (.read lookup.array (lookup.indices.map (Ix.outer variables)))
+  let test :=
+    Test.compare .eq (.ofIndex (.var variables)) (.read lookup.array (lookup.indices.map (Ix.outer variables)))
   { thread with registers := (register, .choice test (thread.registers.get register) other) :: thread.registers }
 
 /-- Those of the atomic that ends a scatter. `last` is the thread just before it. -/
@@ -155,7 +156,8 @@ def Segment.execute (scope : Scope) (thread : SymThread) : Segment → Progress
     let final := { last with pc := last.pc + 1 }
     (chosen.result scope.variables final,
       Duty.unless .plan [thread.pc] body.onlyLoads ++ chosen.duties scope thread ++ duties ++
-        chosen.atomicDuties setting scope last m ++ (chosen.exit.subst (Ix.vars 0 scope.variables)).duties inner final ++
+        chosen.atomicDuties setting scope last m ++
+        (chosen.exit.subst (Ix.vars 0 scope.variables)).duties inner final ++
         chosen.idleDuties setting scope m chosen.head ++ chosen.idleDuties setting scope m chosen.exit)
 
 end Kernlark

@@ -71,7 +71,7 @@ def plan_compute(step: Compute, buffers: Buffers) -> StepPlan:
 def _first_alike(
     read: Site, reads: Mapping[Region, list[Site]], stores: Mapping[Region, list[Site]]
 ) -> Affine:
-    """The time of the first read of the array in this loop turn with no store since, so that searches recur."""
+    """The time of the array's first read in this turn with no store since, so that searches recur."""
     assert isinstance(read.mark.effect, LoadEffect | AtomicEffect)
     region, time = read.mark.effect.region, read.scope.time
     earlier = [site.scope.time.constant for site in stores.get(region, [])]

@@ -1,7 +1,7 @@
 """Finds the store instance that a read sees: the last one to its cell before it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 from kernlark.lang.index import ALWAYS, NEVER, And, Cond, Eq, IfLe, Ix, Le, Not, Num, Var, conjunction, less

@@ -51,7 +51,8 @@ theorem IntOp.bitwise_sound {op : IntOp} {type : IntType} {left right} {a b : Sy
   have := or_add_and m n
   dsimp only; split <;> intro holds
   · exact eval_hasBits rfl ((SameBits.read type).trans (both holds))
-  · exact eval_hasBits rfl ((SameBits.read type).trans (.trans (.of_eq (by omega)) ((sameX.add sameY).sub (both holds))))
+  · exact eval_hasBits rfl ((SameBits.read type).trans
+      (.trans (.of_eq (by omega)) ((sameX.add sameY).sub (both holds))))
   · exact eval_hasBits rfl ((SameBits.read type).trans
       (.trans (.of_eq (by omega)) ((sameX.add sameY).sub ((both holds).mul (.refl (a := (2 : Nat)))))))
   · trivial

@@ -46,7 +46,8 @@ theorem Contraction.execute_sound [arith.Exact] {setting : Setting} {scope : Sco
   simp only [Cond.eval_and, Bool.and_eq_true, Cond.eval_eq, Cond.eval_le, Ix.eval_subst, List.map, Ix.eval_num,
     setting.launch.eval_ownLane located] at counted
   have inner {k : Nat} (less : k < (c.count.eval env).toNat) := has.enter (count := c.count) (i := k) (by omega)
-  simp only [Segment.outline, Outline.events, show min (c.count.eval env).toNat c.bound = (c.count.eval env).toNat by omega]
+  simp only [Segment.outline, Outline.events,
+    show min (c.count.eval env).toNat c.bound = (c.count.eval env).toNat by omega]
   open Classical in
   refine .of_move <| .receive (ι := (Pick × Factor) × Nat) (fun (pair, k) => pair.1.place setting.launch id k)
     (fun values => thread.write register <| contraction arith setting.launch id op c.format ⟨format, approximate, flush⟩

@@ -75,7 +75,8 @@ theorem Lookup.idle_sound {point : Point} (idle : Met arith arrays (lookup.idleD
     {i : Nat} (less : i < lookup.count) (differs : i ≠ n) (time) :
     Leads (setting.world arith) id thread [mark.event arith arrays (env ++ [(i : Int)]) time] (· = thread) := by
   simp only [idleDuties, met_append, met_unless, met_claim, decide_eq_true_eq] at idle
-  have same := Cond.sameClock_sound (idle.2 _ (has.enter (count := .num lookup.count) (i := i) (by simpa using less)).facts)
+  have same := Cond.sameClock_sound
+    (idle.2 _ (has.enter (count := .num lookup.count) (i := i) (by simpa using less)).facts)
   obtain ⟨atomic, nothing⟩ := other_atomic length isNumber has met less differs time
   refine fun _ after => .of_move (.idle (pc ▸ idle.1) ?_ atomic nothing (after _ rfl))
   rw [Mark.clock_event, ← same, clock]; simp [Clock.map, ← length]

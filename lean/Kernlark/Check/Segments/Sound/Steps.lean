@@ -242,13 +242,15 @@ theorem runEffect_sound [arith.Exact] (mark : Mark) (time) (pc : mark.pc = symbo
     rintro ⟨⟨rfl, rfl⟩, met⟩ rest after
     refine .of_move <| .wait (after := { thread with pc := symbolic.pc + 1, clock := thread.clock.after sync })
       (offer := offers.map (Operand.eval setting.launch id thread.registers)) (agreed := none)
-      (by simp [Thread.action, Setting.world, describes.pc, fetched]) (by simp) rfl clock describes.pc.symm (fun slot => ?_)
+      (by simp [Thread.action, Setting.world, describes.pc, fetched]) (by simp) rfl clock describes.pc.symm
+      (fun slot => ?_)
       (after _ ⟨rfl, Clock.tick_sound describes.clock _, describes.registers⟩)
     simp only [Mark.event]; split
     next inside =>
       have named := offerDuties_sound has met (slot := slot) (by simpa)
       simpa [inside, Setting.world] using named.trans <| by
-        simpa using! (Operand.symbolic_sound (launch := setting.launch) located describes.registers offers[slot]).toTerm _
+        simpa using!
+          (Operand.symbolic_sound (launch := setting.launch) located describes.registers offers[slot]).toTerm _
     exact none_refines _
   next format lane source register own fetched =>
     intro met
@@ -313,7 +315,8 @@ theorem Quiet.execute_sound [arith.Exact] (step : Quiet)
     rintro ⟨rfl, needs⟩
     have operand := Operand.symbolic_sound (launch := setting.launch) located describes.registers
     have after := describes.write register (IntOp.bitwise_sound (operand a) (operand b) (needs env has.facts))
-    exact .internal (by simp [Thread.action, Setting.world, describes.pc, fetched, Operation.eval]) (.now after) (.now after)
+    exact .internal (by simp [Thread.action, Setting.world, describes.pc, fetched, Operation.eval])
+      (.now after) (.now after)
   | restate register form =>
     refine .now ⟨describes.pc, describes.clock, fun r => ?_⟩
     simp only [execute, Registers.get_cons]; split
