@@ -183,7 +183,7 @@ def test_extern_arrays_are_one_region_and_unused_ones_are_left_out():
 
 
 def test_access_must_not_need_more_alignment_than_its_array_declares():
-    arrays = ".shared .align 4 .b8 loose[68]; .shared .align 16 .b8 tight[64];"
+    arrays = ".shared .align 4 .b8 loose[64]; .shared .align 16 .b8 tight[64];"
     body = "mov.u32 %r1, NAME; add.s32 %r2, %r1, 16; ld.shared.v2.f32 {%f1, %f2}, [%r2];"
     assert len(code(arrays + body.replace("NAME", "tight"))) == 4
     with pytest.raises(UnsupportedError, match="loose declares only 4"):
@@ -191,7 +191,7 @@ def test_access_must_not_need_more_alignment_than_its_array_declares():
 
 
 def test_alignment_is_checked_through_a_shuffled_pointer():
-    body = ".shared .align 4 .b8 loose[68]; mov.u32 %r1, loose; shfl.sync.idx.b32 %r2, %r1, 0, 31, -1;"
+    body = ".shared .align 4 .b8 loose[64]; mov.u32 %r1, loose; shfl.sync.idx.b32 %r2, %r1, 0, 31, -1;"
     with pytest.raises(UnsupportedError, match="loose declares only 4"):
         code(body + "ld.shared.v2.f32 {%f1, %f2}, [%r2];")
 

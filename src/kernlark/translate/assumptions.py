@@ -38,7 +38,7 @@ def machine_departures(candidate: Candidate) -> list[str]:
         ),
         **dict.fromkeys(TRITON_DEPARTURES, any(launch.wide for launch in launches)),
     }
-    return [*(departure for departure, applies in own.items() if applies), *candidate.kernel_departures]
+    return [departure for departure, applies in own.items() if applies]
 
 
 def departures(reference: Reference, candidate: Candidate, matching: Matching) -> tuple[str, ...]:

@@ -43,7 +43,6 @@ class Candidate(Program):
         self.frozen: set[int] = set()
         # The parameters with no partner that hold what the constructor gave them.
         self.fixed_parameters: list[str] = []
-        self.kernel_departures: list[str] = []
         self._kernels: dict[tuple[int, str], Kernel] = {}
         for storage in raw_storages(trace):
             cells, odd_bytes = divmod(trace.storages[storage], Format.F32.bytes)
@@ -97,7 +96,6 @@ class Candidate(Program):
             module = self.trace.modules[event.module]
             self._kernels[key] = translate_kernel(module, event.entry, forget_values=self.forgets_values)
         kernel = self._kernels[key]
-        self.kernel_departures += kernel.departures
         launch, notes = bind(
             kernel, event, self.trace, lambda storage: self.array(self._on_device(storage).storage)
         )

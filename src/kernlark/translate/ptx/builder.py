@@ -98,7 +98,6 @@ class Builder:
         self.slots: list[Slot] = []
         self.generic_addresses: list[Register] = []
         self.wide_addresses: dict[Hashable, str] = {}
-        self.departures: list[str] = []
         self.inner_branches: set[int] = set()
         self.needs_whole_warps = False
         self.tiles: dict[Hashable, int] = {}

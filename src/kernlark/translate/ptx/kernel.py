@@ -50,7 +50,6 @@ class Kernel:
     locals: tuple[Array, ...]
     maximum_block: tuple[int, ...] | None
     required_block: tuple[int, ...] | None
-    departures: tuple[str, ...] = ()
 
 
 def translate_kernel(module: PtxModule, name: str, *, forget_values: bool = False) -> Kernel:
@@ -85,7 +84,6 @@ def translate_kernel(module: PtxModule, name: str, *, forget_values: bool = Fals
         locals=tuple(builder.arrays[Space.LOCAL]),
         maximum_block=entry.directives.get("maxntid"),
         required_block=entry.directives.get("reqntid"),
-        departures=tuple(builder.departures),
     )
 
 

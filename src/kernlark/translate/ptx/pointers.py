@@ -16,11 +16,10 @@ from kernlark.lang.ptx import (
     Operand,
     Receive,
     Register,
-    Space,
     Store,
     Wait,
 )
-from kernlark.translate.ptx.builder import DYNAMIC_ALIGNMENT, Builder
+from kernlark.translate.ptx.builder import Builder
 
 _OF_CONSTANTS = re.compile(r"(@\S+ )?(ld)?\.const\b")
 
@@ -42,26 +41,12 @@ def check_addresses(builder: Builder) -> None:
                     f"an access to {array.name} in another state space is not supported", origin.location
                 )
             alignment = access.address.alignment
-            if alignment > array.alignment and _is_packed_to(builder, region.space, alignment):
-                builder.departures.append(
-                    f"shared arrays declare less than the {alignment}-byte alignment that their use needs; "
-                    "they count as aligned, since ptxas packs them and their sizes are multiples of it"
-                )
-            elif alignment > array.alignment:
+            if alignment > array.alignment:
                 raise UnsupportedError(
                     f"an access needs {alignment}-byte alignment, but the {region.space.value} array "
                     f"{array.name} declares only {array.alignment}; __align__({alignment}) would give it",
                     origin.location,
                 )
-
-
-def _is_packed_to(builder: Builder, space: Space, alignment: int) -> bool:
-    sizes = [array.size for array in builder.arrays[space] if array.size is not None]
-    return (
-        space is Space.SHARED
-        and alignment <= DYNAMIC_ALIGNMENT
-        and not any(size % alignment for size in sizes)
-    )
 
 
 def words_of_halves(builder: Builder) -> set[int]:
