@@ -46,7 +46,14 @@ def probes() -> Iterator[Probe]:
     for type, text, c in _CONSTANTS:
         yield Probe(f"mov.{type} %d0, {text}", (), (type,), ((),), c=(c,))
     yield Probe(
-        "mov.b32 %d0, {0, %a}", ("bf16",), ("f32",), vectors("bf16"), manual=float, undefined=math.isnan
+        "mov.b32 %d0, {0, %a}",
+        ("bf16",),
+        ("f32",),
+        vectors("bf16"),
+        manual=float,
+        undefined=math.isnan,
+        # Unless it is used as a float, the word is stored as two halves.
+        after="mul.f32 %d0, %d0, 0f3F800000;",
     )
 
     for target, source in product(_INTEGERS, _INTEGERS):
