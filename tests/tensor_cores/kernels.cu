@@ -4,7 +4,8 @@
 #include <stdint.h>
 
 enum Flaw { NONE, NO_WAIT, ONE_GROUP_SHORT, BARRIER_TOO_SOON, UNSWIZZLED_READ, SWAPPED_REGISTERS, OWN_POINTER,
-            ONE_ELEMENT, LANE_FACTOR, SOME_LANES, ELEMENTS_STORED, HALF_A_WARP, ODD_START, NO_WARP_BARRIER };
+            ONE_ELEMENT, LANE_FACTOR, SOME_LANES, ELEMENTS_STORED, HALF_A_WARP, ODD_START, NO_WARP_BARRIER,
+            ELEMENTS_FILLED };
 constexpr int N = 16, K = 64;
 
 __device__ uint32_t shared_address(const void* p) { return static_cast<uint32_t>(__cvta_generic_to_shared(p)); }
@@ -65,6 +66,11 @@ __global__ void opaque(const __half* a, const __half* b, __half* c, float two) {
         const int stray = FLAW == OWN_POINTER ? lane / 31 * 16 * (1 - 2 * (k > 0)) : FLAW == ODD_START ? 8 : 0;
         load_matrix_sync(left, a + warp * 16 * K + (FLAW == ODD_START ? 0 : k) + stray, K);
         load_matrix_sync(right, b + k * N, N);
+        // This is right in the layout that the machine picks, which nothing promises of a GPU.
+        if (FLAW == ELEMENTS_FILLED) {
+#pragma unroll
+            for (int i = 0; i < right.num_elements; ++i) right.x[i] = b[k * N + lane * 8 + i % 8];
+        }
         mma_sync(sum, left, right, sum);
     }
     if (FLAW == SOME_LANES && lane == 33 - two) {

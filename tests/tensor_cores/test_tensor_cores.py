@@ -94,7 +94,7 @@ def test_a_fault_also_leaves_a_false_goal(translation_of, kernel, cause):
     assert (raised.value.duty.cause, raised.value.values is None) == (cause, False)
 
 
-@pytest.mark.parametrize("kernel", ["opaque<7>", "opaque<8>", "opaque<10>"])
+@pytest.mark.parametrize("kernel", ["opaque<7>", "opaque<8>", "opaque<10>", "opaque<14>"])
 def test_a_kernel_that_could_see_the_layout_is_refused(translation_of, kernel):
     with pytest.raises(UnsupportedError, match="layout is unspecified"):
         translation_of(kernel)
