@@ -65,6 +65,12 @@ def test_the_example_is_verified_under_each_configuration():
     assert any("pointer tensors" in departure for departure in result.departures)
 
 
+def test_an_online_sum_that_leaves_out_the_label_is_a_cross_entropy():
+    source = Path(__file__).with_name("loss_by_odds.py")
+    result = kernlark.verify(source, source)
+    assert result.verdict == "verified", result.findings
+
+
 def test_a_statement_whose_code_is_not_its_program_s_does_not_compile(traces):
     translation = translate(*(only(trace, "padded_with_zero") for trace in traces))
     (step,) = translation.task.steps

@@ -43,7 +43,9 @@ def suggest_hints(table: Sequence[Formula], samples: Samples) -> Iterator[Hint]:
     exponents += dict.fromkeys(inner)
     # `exp (x - m) / exp (-m)` and `exp (x - n) / exp (-n)` meet at `exp x`.
     differences: list[Formula] = [Operation(Binary.SUB, a, b) for a, b in permutations(exponents, 2)]
-    for a, b in combinations(differences, 2):
+    # `exp (log a + m - x)`, beside `exp x` and `exp (-m)`, is reached through `exp (x - m)`.
+    sums = [Operation(Binary.ADD, a, b) for a, b in combinations(exponents, 2)] if inner else []
+    for a, b in (*combinations(differences, 2), *product(differences, sums)):
         if related(a, b) and not any(related(a, known) for known in [natural(0), *exponents]):
             exponents.append(a)
     for a, b in combinations_with_replacement(exponents, 2):
