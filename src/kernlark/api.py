@@ -12,6 +12,7 @@ from kernlark import builds, pipeline, subject
 from kernlark.callables import Examples
 from kernlark.certificate import folder
 from kernlark.errors import InputError, UnsupportedError
+from kernlark.options import imprecision
 from kernlark.options.choices import Options, Request
 from kernlark.options.sizes import require_constants, shapes, spelled
 from kernlark.options.work import require_kernel
@@ -36,6 +37,7 @@ class _Search:
     suggest: bool
     unrolling: str
     source_faults: bool
+    forbid: frozenset[str]
 
 
 def verify(
@@ -50,6 +52,7 @@ def verify(
     assume: str | Sequence[str] = (),
     params: Literal["any", "initial"] = "any",
     require_kernels: bool = False,
+    forbid: str | Sequence[str] = (),
     suggest: bool = True,
     unrolling: Unrolling = "auto",
     source_faults: bool = False,
@@ -69,6 +72,7 @@ def verify(
     """
     try:
         choices = require_options(timeout, arith, arch, mode, sizes, accept, assume, params, unrolling)
+        search = _Search(require_kernels, suggest, unrolling, source_faults, imprecision.parse_kinds(forbid))
         sources = load_pair(problem, solution, libraries, inputs)
         shared = None if callable(problem) else load_inputs(inputs, *sources)
         require_constants(shared or sources[0], choices[0].sizes)
@@ -83,7 +87,7 @@ def verify(
         if len(choices) > 1:
             run.announce(" ".join(spelled(options.sizes)))
         request = Request(*sources, arch, options, shared)
-        result = _verify(request, _Search(require_kernels, suggest, unrolling, source_faults), target, run)
+        result = _verify(request, search, target, run)
         results.append(replace(result, sizes=dict(options.sizes)))
     if not sizes:
         return results[0]
@@ -102,11 +106,13 @@ def require_options(
     assume: str | Sequence[str] = (),
     params: str = "any",
     unrolling: str = "auto",
+    forbid: str | Sequence[str] = (),
     **_: object,
 ) -> list[Options]:
     """The options for each shape. Raises `InputError` if these keywords of `verify` are malformed."""
     _require_timeout(timeout)
     _require_unrolling(unrolling)
+    imprecision.parse_kinds(forbid)
     if arith not in ("exact", "float32"):
         raise InputError(f"the arithmetic must be exact or float32, not {arith}")
     if not re.fullmatch(r"sm_\d{2,3}[af]?", arch):
@@ -192,6 +198,9 @@ def _verify(request: Request, search: _Search, out: PathLike | None, run: Record
         translated = pipeline.translated(request, traces, run)
         if search.require_kernels:
             require_kernel(translated.plain, translated.candidate)
+        if search.forbid:
+            sites = imprecision.sites(translated.plain, translated.candidate)
+            imprecision.require_none(search.forbid, sites, translated.reference)
         return pipeline.prove(translated, run, search.suggest, patience)
 
     try:

@@ -13,6 +13,7 @@ from kernlark.errors import InputError
 from kernlark.lang.task import LaunchStep, Translation
 from kernlark.lang.term import Term
 from kernlark.options.choices import Options, Request, with_options
+from kernlark.options.imprecision import sites
 from kernlark.options.sizes import require_constants, size_departures, with_sizes
 from kernlark.options.specification import translate_specified
 from kernlark.options.work import workers
@@ -116,6 +117,7 @@ def subject_of(
     with _evident_faults(candidate):
         plain = translate(*traces) if specification is None else translate_specified(*traces, specification)
     run.translated(plain, _operations(plain, candidate))
+    run.imprecise((site.kind, site.description, site.location) for site in sites(plain, candidate))
     run.depart(size_departures(sources_of(request), request.options.sizes))
     run.depart(["--mode eval: both models are in evaluation mode"] * (request.options.mode == "eval"))
     subject = Subject(request, reference, candidate, plain, plain).under(request.options)

@@ -48,6 +48,13 @@ def add_verify_options(parser: ArgumentParser) -> None:
         "--require-kernels", action="store_true", help="fail a solution whose outputs come from no kernel"
     )
     parser.add_argument(
+        "--forbid",
+        action="append",
+        default=[],
+        metavar="narrowing,approx",
+        help="fail a solution that narrows its precision, or that uses an approximate instruction",
+    )
+    parser.add_argument(
         "--no-suggest",
         dest="suggest",
         action="store_false",
@@ -90,6 +97,7 @@ def verify_keywords(options: Namespace) -> dict[str, Any]:
         "assume",
         "params",
         "require_kernels",
+        "forbid",
         "suggest",
         "libraries",
         "unrolling",

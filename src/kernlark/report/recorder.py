@@ -13,6 +13,7 @@ from kernlark.errors import InputError, Location, UndecidedError
 from kernlark.lang.task import LaunchStep, Translation
 from kernlark.report.result import (
     Finding,
+    Imprecision,
     Kernel,
     Operation,
     RefutedError,
@@ -98,6 +99,11 @@ class Recorder:
     def assume(self, translation: Translation) -> None:
         self._result = replace(self._result, premises=_merged(self._result.premises, translation.premises))
         self.depart(translation.departures)
+
+    def imprecise(self, sites: Iterable[tuple[str, str, Location | None]]) -> None:
+        """Each has its kind and its description."""
+        found = (Imprecision(kind, text, place and self._excerpt(place)) for kind, text, place in sites)
+        self._result = replace(self._result, imprecisions=tuple(found))
 
     def against_solution(self) -> None:
         self._result = replace(self._result, reference="ModelNew")

@@ -88,6 +88,15 @@ class Operation:
 
 
 @dataclass(frozen=True)
+class Imprecision:
+    """A place where the solution narrows its precision or approximates. Exact arithmetic ignores it."""
+
+    kind: str
+    description: str
+    location: SourceLine | None
+
+
+@dataclass(frozen=True)
 class Result:
     """`operators` are the steps of the candidate that PyTorch or the CUDA runtime carries out.
 
@@ -114,6 +123,7 @@ class Result:
     reference: Literal["Model", "ModelNew"] = "Model"
     sizes: dict[str, object] = field(default_factory=dict, hash=False)
     shapes: tuple["Result", ...] = ()
+    imprecisions: tuple[Imprecision, ...] = ()
 
     def __bool__(self) -> bool:
         """True only if verified, so that `if verify(...)` cannot pass a faulty kernel."""
@@ -133,6 +143,7 @@ def combined(shapes: Sequence[Result]) -> Result:
         shapes=tuple(shapes),
         premises=tuple(dict.fromkeys(premise for shape in shapes for premise in shape.premises)),
         departures=tuple(dict.fromkeys(departure for shape in shapes for departure in shape.departures)),
+        imprecisions=tuple(dict.fromkeys(place for shape in shapes for place in shape.imprecisions)),
         verified_with=worst.verified_with if enough else (),
         seconds=round(sum(shape.seconds for shape in shapes), 2),
     )

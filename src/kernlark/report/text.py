@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Iterator, Sequence
 
-from kernlark.report.result import Finding, Result, Tensor, Verdict
+from kernlark.report.result import Finding, Imprecision, Result, Tensor, Verdict
 
 _SHORT_DTYPES = {"float16": "f16", "bfloat16": "bf16", "float32": "f32", "float64": "f64"}
 _CLAIMS = {
@@ -70,9 +70,15 @@ def _details(result: Result) -> Iterator[str]:
         yield from _rows("departures", result.departures or ["none"])
     if result.verdict is Verdict.REFUTED and result.findings[0].witness and result.claim != "safety":
         yield from _rows("repro", [result.repro or "--out DIR writes a script that runs this on your GPU"])
+    yield from _rows("imprecise", list(map(_imprecision, result.imprecisions)))
     yield from _rows("warnings", result.warnings)
     if folder := result.certificate:
         yield from _rows("certificate", [f"{folder}   (replay with: kernlark check {shlex.quote(folder)})"])
+
+
+def _imprecision(found: Imprecision) -> str:
+    place = f"{found.location.file}:{found.location.line}: " if found.location else ""
+    return place + found.description
 
 
 def _rows(label: str, values: Sequence[str]) -> Iterator[str]:

@@ -18,7 +18,7 @@ _log = logging.getLogger(__name__)
 
 def _entry() -> str:
     """The program is built once for each version of its sources, and each Lean that it links to."""
-    files = sorted(file for folder in _FOLDERS for file in (lean.SOURCES / folder).rglob("*.lean"))
+    files = sorted(file for folder in _FOLDERS for file in (lean.SOURCES / folder).glob("*.lean"))
     digest = hashlib.sha256(bytes(lean.lean_prefix()))
     for file in files:
         digest.update(file.name.encode() + b"\0" + file.read_bytes() + b"\0")
