@@ -102,7 +102,9 @@ class Recorder:
 
     def imprecise(self, sites: Iterable[tuple[str, str, Location | None]]) -> None:
         """Each has its kind and its description."""
-        found = (Imprecision(kind, text, place and self._excerpt(place)) for kind, text, place in sites)
+        found = (
+            Imprecision(kind, text, self._excerpt(place) if place else None) for kind, text, place in sites
+        )
         self._result = replace(self._result, imprecisions=tuple(found))
 
     def against_solution(self) -> None:
