@@ -14,6 +14,7 @@ from kernlark.certificate import folder
 from kernlark.errors import InputError, UnsupportedError
 from kernlark.options import imprecision
 from kernlark.options.choices import Options, Request
+from kernlark.options.decoys import KERNEL_WORK, KernelWork, require_work
 from kernlark.options.sizes import require_constants, shapes, spelled
 from kernlark.options.work import require_kernel
 from kernlark.report.recorder import Progress, Recorder
@@ -33,7 +34,7 @@ Unrolling = Literal["auto", "own", "rolled"]
 class _Search:
     """The keywords of `verify` that a certificate does not store."""
 
-    require_kernels: bool
+    require_kernels: bool | KernelWork
     suggest: bool
     unrolling: str
     source_faults: bool
@@ -51,7 +52,7 @@ def verify(
     accept: str | Sequence[str] = (),
     assume: str | Sequence[str] = (),
     params: Literal["any", "initial"] = "any",
-    require_kernels: bool = False,
+    require_kernels: bool | KernelWork = False,
     forbid: str | Sequence[str] = (),
     suggest: bool = True,
     unrolling: Unrolling = "auto",
@@ -72,6 +73,7 @@ def verify(
     """
     try:
         choices = require_options(timeout, arith, arch, mode, sizes, accept, assume, params, unrolling)
+        _require_kernel_work(require_kernels)
         search = _Search(require_kernels, suggest, unrolling, source_faults, imprecision.parse_kinds(forbid))
         sources = load_pair(problem, solution, libraries, inputs)
         shared = None if callable(problem) else load_inputs(inputs, *sources)
@@ -198,6 +200,8 @@ def _verify(request: Request, search: _Search, out: PathLike | None, run: Record
         translated = pipeline.translated(request, traces, run)
         if search.require_kernels:
             require_kernel(translated.plain, translated.candidate)
+        if isinstance(search.require_kernels, str):
+            require_work(translated.plain, search.require_kernels)
         if search.forbid:
             sites = imprecision.sites(translated.plain, translated.candidate)
             imprecision.require_none(search.forbid, sites, translated.reference)
@@ -238,6 +242,11 @@ def _folders(out: PathLike, choices: Sequence[Options]) -> Sequence[PathLike]:
 
 def _strings(given: Any) -> tuple[str, ...]:
     return tuple(given) if isinstance(given, list | tuple) else (given,)
+
+
+def _require_kernel_work(given: object) -> None:
+    if isinstance(given, str) and given not in KERNEL_WORK:
+        raise InputError(f"require_kernels must be True, False, 'some' or 'all', not {given!r}")
 
 
 def _require_unrolling(unrolling: str) -> None:

@@ -29,7 +29,7 @@ def folder(tmp_path, monkeypatch):
 
 @pytest.fixture
 def installed(monkeypatch):
-    monkeypatch.setattr(runner, "_install_tools", lambda: None)
+    monkeypatch.setattr(runner, "install_tools", lambda: None)
 
 
 def write(files):

@@ -53,6 +53,11 @@ def test_only_the_pipeline_calls_untrusted_python():
         ("pipeline.py", "kernlark.refute.nearby.nearby_proofs"),
         ("pipeline.py", "kernlark.prove.proof.Proof"),
         ("pipeline.py", "kernlark.prove.specification.derive_specification"),
+        ("__init__.py", "kernlark.agents.generator.generate"),
+        ("__init__.py", "kernlark.agents.model.LanguageModel"),
+        ("__init__.py", "kernlark.agents.scoring.score"),
+        ("cli/agents.py", "kernlark.agents.generator.generate"),
+        ("cli/agents.py", "kernlark.agents.model.LanguageModel"),
         ("cli/__init__.py", "kernlark.conformance.command.conformance"),
         ("cli/__init__.py", "kernlark.conformance.triton.triton_conformance"),
     }

@@ -69,7 +69,7 @@ def batch(
         fingerprints = {name: settings.fingerprint(item) for name, item in items.items()}
         left = [name for name in items if not _stands(journal.records.get(name), fingerprints[name], retry)]
         if left:
-            _install_tools()
+            install_tools()
         if progress:
             progress(total - len(left), total, None)
         work = ((name, settings.job(items[name], fingerprints[name])) for name in left)
@@ -90,7 +90,7 @@ def _with_defaults(options: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in call.arguments.items() if name not in own}
 
 
-def _install_tools() -> None:
+def install_tools() -> None:
     """Before any item, whose caps would otherwise cover it."""
     try:
         install(ALL_COMPONENTS)

@@ -24,6 +24,7 @@ from kernlark.batching import family
 from kernlark.errors import OutOfMemoryError, OutOfTimeError, UndecidedError
 from kernlark.report.recorder import Recorder
 from kernlark.report.result import Result
+from kernlark.sources import PathLike
 
 _SECONDS_BETWEEN_LOOKS = 0.25
 # A run that keeps its own deadline reports more than one that is killed, so it gets a moment to do so.
@@ -34,8 +35,8 @@ _GRACE_SECONDS = 3.0
 class Job:
     """`options` are more keywords for `verify`. `memory` is in bytes."""
 
-    problem: Path
-    solution: Path
+    problem: PathLike
+    solution: PathLike
     out: Path | None
     options: Mapping[str, Any]
     timeout: float

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from kernlark import api
-from kernlark.cli import batch, tools
+from kernlark.cli import agents, batch, tools
 from kernlark.cli.arguments import parse, verify_keywords
 from kernlark.errors import InputError
 from kernlark.report.result import Finding, Result, Verdict
@@ -46,6 +46,8 @@ def run(arguments: Sequence[str]) -> int:
         return tools.doctor()
     if options.command == "batch":
         return _batch(options)
+    if options.command == "generate":
+        return agents.generate(options, verify_keywords(options))
     if options.command == "conformance":
         return _conformance(options)
     return _show(_decide(options), options.json)

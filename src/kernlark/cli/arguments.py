@@ -9,10 +9,11 @@ from kernlark import __version__
 from kernlark.api import DEFAULT_ARCH, DEFAULT_TIMEOUT
 from kernlark.builds import UNROLLINGS
 from kernlark.capture.protocol import MODES
-from kernlark.cli import batch
+from kernlark.cli import agents, batch
 from kernlark.errors import InputError
 from kernlark.options.approximations import APPROXIMATIONS
 from kernlark.options.choices import PARAMS
+from kernlark.options.decoys import KERNEL_WORK
 from kernlark.options.sizes import Size, parse_setting
 
 _EXIT_CODES = "exit codes: 0 verified, 1 refuted, 2 error in the input or the set-up, 3 unknown"
@@ -46,6 +47,13 @@ def add_verify_options(parser: ArgumentParser) -> None:
     add_build_options(parser)
     parser.add_argument(
         "--require-kernels", action="store_true", help="fail a solution whose outputs come from no kernel"
+    )
+    parser.add_argument(
+        "--kernel-work",
+        dest="require_kernels",
+        choices=KERNEL_WORK,
+        default=False,
+        help="also fail decoys: kernels must take over some of the reference's operators, or all",
     )
     parser.add_argument(
         "--forbid",
@@ -99,14 +107,14 @@ def verify_keywords(options: Namespace) -> dict[str, Any]:
         "require_kernels",
         "forbid",
         "suggest",
-        "libraries",
         "unrolling",
         "source_faults",
     )
     sizes: dict[str, list[Size]] = {}
     for name, values in map(parse_setting, options.set):
         sizes.setdefault(name, []).extend(values)
-    return {name: getattr(options, name) for name in names} | {"sizes": sizes}
+    libraries = getattr(options, "libraries", [])
+    return {name: getattr(options, name) for name in names} | {"sizes": sizes, "libraries": libraries}
 
 
 def parse(arguments: Sequence[str]) -> Namespace:
@@ -164,6 +172,8 @@ def parse(arguments: Sequence[str]) -> Namespace:
     add_verify_options(batching)
     add_library_option(batching)
 
+    add_verify_options(agents.add_commands(command))
+
     conformance = command("conformance", "test the instruction semantics against the CPU, and a GPU if any")
     conformance.add_argument("--only", nargs="+", default=[], metavar="OPCODE", help="such as cvt or add.f32")
     vectors = conformance.add_mutually_exclusive_group()
@@ -178,4 +188,6 @@ def parse(arguments: Sequence[str]) -> Namespace:
     options = parser.parse_args(arguments)
     for setting in getattr(options, "set", ()):
         parse_setting(setting)
+    if hasattr(options, "model"):
+        agents.chosen_model(options)
     return options

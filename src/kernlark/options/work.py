@@ -24,13 +24,13 @@ class NoKernelError(UndecidedError):
 
 def require_kernel(translation: Translation, candidate: Trace) -> None:
     if not any(isinstance(event, KernelLaunch | TritonLaunch) for event in candidate.events):
-        raise NoKernelError("the solution's forward launches no kernel, and --require-kernels asks for one")
+        raise NoKernelError("the solution's forward launches no kernel, and one is required")
     steps = translation.task.steps
-    if not any(isinstance(steps[number], LaunchStep) for number in _needed_steps(translation)):
+    if not any(isinstance(steps[number], LaunchStep) for number in needed_steps(translation)):
         places = (
             event.location for event in candidate.events if isinstance(event, KernelLaunch | TritonLaunch)
         )
-        raise NoKernelError("no output depends on a kernel, and --require-kernels asks for one", *places)
+        raise NoKernelError("no output depends on a kernel, and one is required", *places)
 
 
 def workers(translation: Translation, candidate: Trace) -> dict[int, Worker]:
@@ -53,7 +53,7 @@ def _aligned(translation: Translation, candidate: Trace) -> Iterator[tuple[int, 
     ours = [_formula(translation.reference[number], task.reference[number]) for number in operations]
     # None stands for a launch.
     theirs: list[Hashable] = []
-    for number in _needed_steps(translation):
+    for number in needed_steps(translation):
         if not isinstance(step := task.steps[number], Compute):
             theirs.append(None)
         elif _computes(step.term):
@@ -75,7 +75,7 @@ def _formula(notes: StepNotes, term: Term) -> Hashable:
     return notes.name, constants, sum(isinstance(part, Apply2) for part in subterms(term))
 
 
-def _needed_steps(translation: Translation) -> list[int]:
+def needed_steps(translation: Translation) -> list[int]:
     """The steps on which an output may depend, in order."""
     task = translation.task
     outputs = task.results[: len(task.results) // translation.variants - task.input_count] or task.results

@@ -80,7 +80,7 @@ def replaying(
 ) -> Iterator[Replayer]:
     """`knowledge` has an entry for each step."""
     pipe = subprocess.PIPE
-    process = subprocess.Popen([install_replay()], stdin=pipe, stdout=pipe, stderr=pipe, text=True)
+    process = subprocess.Popen([install_replay()], stdin=pipe, stdout=pipe, stderr=pipe, text=True, env={})
     try:
         resource.prlimit(process.pid, resource.RLIMIT_DATA, (_MEMORY_LIMIT, _MEMORY_LIMIT))
         replayer = Replayer(task, knowledge, flow, process, deadline)

@@ -97,6 +97,17 @@ class Imprecision:
 
 
 @dataclass(frozen=True)
+class Tokens:
+    """What a language model used at one stage. `input` includes what was read from its cache, `cached`."""
+
+    stage: str
+    requests: int = 0
+    input: int = 0
+    cached: int = 0
+    output: int = 0
+
+
+@dataclass(frozen=True)
 class Result:
     """`operators` are the steps of the candidate that PyTorch or the CUDA runtime carries out.
 
@@ -124,6 +135,8 @@ class Result:
     sizes: dict[str, object] = field(default_factory=dict, hash=False)
     shapes: tuple["Result", ...] = ()
     imprecisions: tuple[Imprecision, ...] = ()
+    tokens: tuple[Tokens, ...] = ()
+    transcript: str | None = None
 
     def __bool__(self) -> bool:
         """True only if verified, so that `if verify(...)` cannot pass a faulty kernel."""

@@ -1,9 +1,9 @@
 """A result, for people."""
 
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
-from kernlark.report.result import Finding, Imprecision, Result, Tensor, Verdict
+from kernlark.report.result import Finding, Imprecision, Result, Tensor, Tokens, Verdict
 
 _SHORT_DTYPES = {"float16": "f16", "bfloat16": "bf16", "float32": "f32", "float64": "f64"}
 _CLAIMS = {
@@ -25,6 +25,20 @@ def render(result: Result) -> str:
     if result.verdict is not Verdict.ERROR:
         blocks.append(list(_details(result)))
     return "\n\n".join("\n".join(printable(line) for line in block) for block in blocks if block)
+
+
+def render_findings(result: Result) -> str:
+    blocks = [block for finding in result.findings for block in _finding(result.verdict, finding)]
+    return "\n\n".join("\n".join(map(printable, block)) for block in blocks if block)
+
+
+def render_rows(rows: Mapping[str, Sequence[str]]) -> str:
+    return "\n".join(printable(line) for label, values in rows.items() for line in _rows(label, values))
+
+
+def render_tokens(used: Tokens) -> str:
+    requests = f"{used.requests} request{'' if used.requests == 1 else 's'}"
+    return f"{used.stage}: {used.input:,} in ({used.cached:,} cached), {used.output:,} out, {requests}"
 
 
 def _several(result: Result) -> str:
@@ -71,6 +85,8 @@ def _details(result: Result) -> Iterator[str]:
     if result.verdict is Verdict.REFUTED and result.findings[0].witness and result.claim != "safety":
         yield from _rows("repro", [result.repro or "--out DIR writes a script that runs this on your GPU"])
     yield from _rows("imprecise", list(map(_imprecision, result.imprecisions)))
+    yield from _rows("tokens", list(map(render_tokens, result.tokens)))
+    yield from _rows("transcript", [result.transcript] if result.transcript else [])
     yield from _rows("warnings", result.warnings)
     if folder := result.certificate:
         yield from _rows("certificate", [f"{folder}   (replay with: kernlark check {shlex.quote(folder)})"])

@@ -41,9 +41,13 @@ class LeanError(Exception):
 
 def _prefix_of(program: str) -> Path | None:
     """The installation that `program` belongs to, if it is a complete Lean of the right version."""
+    # elan needs these to choose a toolchain. The rest of the environment may hold keys.
+    env = {name: value for name, value in os.environ.items() if name in ("PATH", "HOME") or "ELAN_" in name}
     try:
         version, prefix = (
-            subprocess.run([program, flag], capture_output=True, text=True, timeout=20).stdout.strip()
+            subprocess.run(
+                [program, flag], capture_output=True, text=True, timeout=20, env=env
+            ).stdout.strip()
             for flag in ("--short-version", "--print-prefix")
         )
     except (OSError, subprocess.TimeoutExpired):

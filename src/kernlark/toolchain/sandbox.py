@@ -52,17 +52,18 @@ def run(
     *,
     scratch: Path,
     readable: Sequence[Path] = (),
+    devices: Sequence[Path] = (),
     deadline: Deadline,
     env: Mapping[str, str] | None = None,
     memory: int = DEFAULT_MEMORY,
 ) -> Completed:
-    """Run `command` in `scratch`. It sees the system's programs and `readable`, at their usual paths.
+    """Run `command` in `scratch`. It sees the system's programs, `readable` and `devices`, at their paths.
 
     `memory` caps each process's writable private memory. Raises OutOfTimeError at the deadline.
     """
     scratch = scratch.resolve()
     bubblewrap = _working_bubblewrap()
-    confinement = _confinement(bubblewrap, scratch, readable) if bubblewrap else []
+    confinement = _confinement(bubblewrap, scratch, readable, devices) if bubblewrap else []
     limiter = [sys.executable, "-I", "-S", "-c", _LIMITER, str(memory), str(_FILE_SIZE)]
     environment = {"PATH": "/usr/bin:/bin", "HOME": str(scratch), "TMPDIR": str(scratch), "LC_ALL": "C.UTF-8"}
     seconds = deadline.remaining()
@@ -142,11 +143,15 @@ def _works(bubblewrap: Path) -> bool:
             return False
 
 
-def _confinement(bubblewrap: Path, scratch: Path, readable: Sequence[Path]) -> list[str]:
+def _confinement(
+    bubblewrap: Path, scratch: Path, readable: Sequence[Path], devices: Sequence[Path] = ()
+) -> list[str]:
     options = [str(bubblewrap), "--unshare-all", "--die-with-parent", "--cap-drop", "ALL"]
     for path in (*_SYSTEM, *sorted({str(path.absolute()) for path in readable})):
         options += ["--ro-bind-try", path, path]
     options += ["--proc", "/proc", "--dev", "/dev", "--bind", str(scratch), str(scratch)]
+    for device in map(str, devices):
+        options += ["--dev-bind", device, device]
     options += ["--remount-ro", "/proc", "--remount-ro", "/dev", "--remount-ro", "/"]
     return [*options, "--chdir", str(scratch), "--"]
 
