@@ -146,7 +146,8 @@ def test_a_request_that_the_budget_cannot_cover_is_not_sent(provider, talk):
 
 def test_a_full_context_loses_the_older_turns(provider, talk):
     full = Fail(400, "too long", code="context_length_exceeded")
-    provider.script = [Say("One."), Say("Two."), full, Say("Three."), full, full]
+    llama_cpp = Fail(400, "request (3018 tokens) exceeds the available context size")
+    provider.script = [Say("One."), Say("Two."), llama_cpp, Say("Three."), full, full]
     with talk() as conversation:
         for _ in range(3):
             conversation.ask()

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial
@@ -35,6 +36,8 @@ from kernlark.errors import InputError
 _REPLY_TOKENS = 32_000
 _REQUEST_SECONDS = 1200.0
 _RESPONSE = TypeAdapter(messages.ModelResponse)
+# pydantic-ai does not know every local server's words for it.
+_FULL = re.compile(r"context (size|length|window)")
 # These tend to pass. A server that cannot be reached, or talks nonsense, gets fewer attempts.
 _BUSY = (exceptions.ModelRateLimitError, exceptions.ModelUnavailableError)
 _SHAKY = (exceptions.ModelServerError, exceptions.ModelConnectionError, exceptions.UnexpectedModelBehavior)
@@ -120,7 +123,10 @@ def _failure(error: Exception) -> ModelError:
         body = error.body.get("error", error.body) if isinstance(error.body, dict) else error.body
         message = f"HTTP {error.status_code}: {body.get('message', body) if isinstance(body, dict) else body}"
     wait = getattr(error, "retry_after", None)
-    if isinstance(error, exceptions.ModelContextWindowExceededError):
+    is_rejected = getattr(error, "status_code", None) in (400, 413)
+    if isinstance(error, exceptions.ModelContextWindowExceededError) or (
+        is_rejected and _FULL.search(message)
+    ):
         return ContextFullError(message)
     if isinstance(error, _BUSY):
         return BusyError(message, wait)
