@@ -10,6 +10,8 @@ from pathlib import Path
 import kernlark
 
 TASKS = Path(__file__).with_name("tasks")
+# What a kernel's callers must see to, as `--assume` takes it.
+PREMISES = {"sglang_store_kvcache": ["slots:distinct"]}
 
 
 def main() -> None:
@@ -25,7 +27,10 @@ def main() -> None:
     print("| task | verdict | seconds | finding |\n| --- | --- | --- | --- |")
     decided = 0
     for task in tasks:
-        result = kernlark.verify(task, task, libraries=libraries, timeout=options.timeout, suggest=False)
+        assume = PREMISES.get(task.stem, [])
+        result = kernlark.verify(
+            task, task, libraries=libraries, assume=assume, timeout=options.timeout, suggest=False
+        )
         finding = result.findings[0].message.partition("\n")[0] if result.findings else ""
         print(f"| `{task.stem}` | {result.verdict} | {result.seconds:.0f} | {finding} |", flush=True)
         decided += result.verdict in (kernlark.Verdict.VERIFIED, kernlark.Verdict.REFUTED)

@@ -38,6 +38,9 @@ partial def decodeSegment (_ : Unit) : Decoder Segment :=
 instance : Decode Segment := ⟨decodeSegment ()⟩
 instance : Decode Content := record Content.mk
 instance : Decode Update := record Update.mk
-instance : Decode StepPlan := ⟨constructors% StepPlan [launch, compute]⟩
+instance : Decode Table := record Table.mk
+instance : Decode Rows := record Rows.mk
+instance : Decode Placement := record Placement.mk
+instance : Decode StepPlan := ⟨constructors% StepPlan [launch, compute, place]⟩
 
 end Kernlark.Replay

@@ -5,7 +5,8 @@ import Replay.Enclosure
 namespace Kernlark.Replay
 
 /-- The values of one input buffer. A hash of the cell picks one of `levels` evenly spaced numbers or,
-one time in four, one of the `specials`. A cell in `overrides` has its own value. -/
+one time in four, one of the `specials`. A cell in `overrides` has its own value.
+With a `stride`, the cells go round the levels in such steps, and there is no hash. -/
 structure Pattern where
   seed : Nat
   low : Float
@@ -13,11 +14,13 @@ structure Pattern where
   levels : Nat
   specials : List Float
   overrides : List (Nat × Float)
+  stride : Nat
   deriving Inhabited
 
 def Pattern.value (pattern : Pattern) (cell : Nat) : Float :=
   let mix (h : UInt32) := h ^^^ (h >>> 16)
-  let hash := (mix (mix (mix (cell + pattern.seed).toUInt32 * 0x45D9F3B) * 0x45D9F3B)).toNat
+  let hash := if pattern.stride != 0 then cell * pattern.stride + pattern.seed
+    else (mix (mix (mix (cell + pattern.seed).toUInt32 * 0x45D9F3B) * 0x45D9F3B)).toNat
   (pattern.overrides.lookup cell).getD <|
     if !pattern.specials.isEmpty && hash >>> 30 == 0 then pattern.specials[hash % pattern.specials.length]!
     else pattern.low + pattern.step * (hash % pattern.levels).toUInt64.toFloat
@@ -29,10 +32,14 @@ def Pattern.range (pattern : Pattern) (first last : Nat) : Interval :=
   pattern.overrides.foldl (init := drawn) fun range (cell, value) =>
     if first ≤ cell && cell ≤ last then range.hull (.point value) else range
 
-/-- `Buffer.Admits`, for every cell. -/
+def Pattern.isDistinct (pattern : Pattern) (cells : Nat) : Bool :=
+  pattern.stride != 0 && pattern.stride.gcd pattern.levels == 1 && cells ≤ pattern.levels && pattern.step == 1 &&
+    pattern.specials.isEmpty && pattern.overrides.isEmpty
+
+/-- `Task.InRange`, for one buffer. -/
 def Pattern.admitted (pattern : Pattern) (buffer : Buffer) : Bool :=
   let ⟨low, high⟩ := pattern.range 0 buffer.cells
-  0 < pattern.levels &&
+  0 < pattern.levels && (!buffer.distinct || pattern.isDistinct buffer.cells) &&
     if buffer.format.integer.isSome then
       (pattern.low :: pattern.step :: pattern.specials ++ pattern.overrides.map (·.2)).all (fun x => x.floor == x) &&
         .ofNat buffer.least ≤ low && high ≤ .ofNat (buffer.least + buffer.spread)

@@ -196,6 +196,18 @@ case("any and all", lambda x: (x.relu().any(1), (x > 9).any(), x.relu().all(0, T
 case("whole numbers", lambda x: ((3 * x).floor(), (3 * x).ceil(), (3 * x).trunc(), (3 * x).round()), M)
 case("ties", lambda x: (((3 * x).floor() + 0.5).round(), (9 * x).to(torch.int8)), M)
 case(
+    "index_copy", lambda x, y: x.index_copy(1, torch.stack([y.argmax(), y.argmin()]), x[:, 1:3] * 2), M, (4,)
+)
+case(
+    "index_put",
+    lambda x, y: (
+        x.index_put((torch.stack([y.argmax(), y.argmin()]),), x[0] * 2),
+        x.index_put((x.argmax(0),), y[:, None].expand(3, 4).t()[:, :1], accumulate=True),
+    ),
+    M,
+    (3,),
+)
+case(
     "index_add",
     lambda x, y: x.index_add(1, y.argmax(0)[:, 0] * 0 + y.argmin(0)[:, 0], x[:, : y.shape[1]], alpha=2),
     M,

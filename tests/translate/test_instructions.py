@@ -205,6 +205,25 @@ def test_a_generic_pointer_is_followed_only_where_its_space_is_plain():
         code(body + "and.b64 %rd4, %rd3, -4; ld.f32 %f1, [%rd4];")
 
 
+@pytest.mark.parametrize(
+    ("middle", "offset"),
+    [
+        ("add.s64 %rd2, %rd1, 16; @%p bra L; L:", 12),
+        ("@%p bra L; L: add.s64 %rd2, %rd1, 8;", 4),
+        ("@%p bra L; add.s64 %rd2, %rd1, 16; L:", None),
+        ("@%p add.s64 %rd2, %rd1, 16;", None),
+        ("add.s64 %rd2, %rd1, 16; add.s64 %rd1, %rd1, 4;", None),
+        ("add.s64 %rd2, %rd1, %rd3;", None),
+        ("add.s64 %rd2, %rd1, 36;", None),
+    ],
+)
+def test_a_parameter_is_read_through_a_register_only_at_a_fixed_place(middle, offset):
+    body = f"{REGISTERS} .reg .pred %p; mov.b64 %rd1, job; {middle} ld.param.u32 %r1, [%rd2+-4];"
+    with pytest.raises(UnsupportedError, match="fixed place") if offset is None else nullcontext():
+        (slot,) = kernel(body, ".param .align 8 .b8 job[32]").slots
+        assert (slot.offset, slot.size) == (offset, 4)
+
+
 def test_source_lines_follow_inlining_out_of_headers():
     lines = [
         ".loc 1 7 3\nmov.u32 %r1, 0;",

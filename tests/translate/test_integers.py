@@ -25,6 +25,7 @@ def with_labels(function, draw=lambda: torch.randint(1, 4, (3,))):
         (lambda: torch.randint(1, 4, (3,)), Buffer(Format.I64, 3, 1, 2)),
         (lambda: torch.randint(9, (3,)).int(), Buffer(Format.I32, 3, 0, 8)),
         (lambda: torch.randperm(3), Buffer(Format.I64, 3, 0, 2)),
+        (lambda: torch.randperm(9)[2:5].clone(), Buffer(Format.I64, 3, 0, 8)),
         (lambda: torch.rand(3) > 2, Buffer(Format.U8, 3, 0, 1)),
     ],
 )
@@ -62,6 +63,8 @@ def test_input_with_no_known_bounds_is_refused(draw):
         (lambda x, t: t + (2**60 + 1), "rounded"),
         (lambda x, t: torch.full_like(t, 2.5), "rounded"),
         (lambda x, t: x.sum(dtype=torch.int64), "rounded"),
+        (lambda x, t: x.index_put((t > 1,), x[0, 0]), "a mask as a subscript"),
+        (lambda x, t: x.index_put((t - 1, t), x[0, 0]), "one vector of indices"),
         (lambda x, t: ~t, "only on bools"),
         (lambda x, t: t & t, "only on bools"),
         (lambda x, t: x[t * 0 - 1], "not known to lie"),

@@ -73,7 +73,8 @@ theorem exists_model {K : Type} [ExpField K] {inputs : Inputs K} (inRange : sett
   obtain ⟨arrays, given, solved⟩ := exists_solution setting.readings
     (referenceArrays (exact K setting.readings) (fun buffer cell => .finite (inputs buffer cell))
       setting.task.inputCount setting.task.reference) setting.firstKernelArray setting.kernelTerm
-  refine ⟨arrays, ⟨zero, one, fun array term found indices => ?_, fun array input indices => ?_⟩, given⟩
+  refine ⟨arrays, ⟨zero, one, fun array term found indices => ?_, fun array input indices => ?_,
+    fun array input distinct a b _ _ _ => ?_⟩, given⟩
   · simp only [term?, Bool.cond_eq_ite, Nat.ble_eq, Nat.blt_eq] at found
     split at found
     · cases found; exact solved _ ‹_› _
@@ -83,7 +84,9 @@ theorem exists_model {K : Type} [ExpField K] {inputs : Inputs K} (inRange : sett
     rw [given _ (by omega), eval_readsBelow _ (fun array _ => given array (by omega)) below]
     exact define_unfold _ (by simpa using found) below indices
   · rw [given _ (Nat.lt_add_right _ input), referenceArrays, define_below _ input]
-    exact ⟨_, if_pos input, inRange array input _⟩
+    exact ⟨_, if_pos input, (inRange array input).1 _⟩
+  · rw [given _ (Nat.lt_add_right _ input), referenceArrays, define_below _ input]
+    simpa [input] using (inRange array input).2 distinct b.toNat (by omega) a.toNat (by omega)
 
 theorem correct (setting : Setting) (reduction : setting.task.ReducesTo setting.equations)
     (results : List setting.Lemma) (checked : setting.complete results = true) :

@@ -14,6 +14,8 @@ structure Buffer where
   cells : Nat
   /-- The cells of an input in an integer format range from `least` to `least + spread`. -/
   (least spread : Nat)
+  /-- No two cells of such an input are equal. -/
+  distinct : Bool
   deriving Inhabited
 
 def Buffer.bytes (buffer : Buffer) : Nat := buffer.cells * buffer.format.bytes
@@ -28,7 +30,7 @@ variable {α : Type} (arith : Arithmetic α) (buffers : List Buffer)
 
 /-- The buffers as arrays of scalars. A cell that is out of range or uninitialised is undefined. -/
 noncomputable def Memory.arrays (memory : Memory α) : Arrays α := fun number indices =>
-  let ⟨format, cells, _, _⟩ := buffers.getD number default
+  let ⟨format, cells, _, _, _⟩ := buffers.getD number default
   let cell := indices.getD 0 0
   if 0 ≤ cell ∧ cell < cells then
     (Value.ofBytes (memory.read (.global number) (cell.toNat * format.bytes) format.bytes)).toScalar
@@ -38,7 +40,7 @@ noncomputable def Memory.arrays (memory : Memory α) : Arrays α := fun number i
 /-- Stores `value cell` in each cell of a buffer that satisfies `mask`. -/
 def Memory.fill (memory : Memory α) (number : Nat) (mask : Nat → Bool) (value : Nat → Option α) :
     Memory α := fun allocation offset =>
-  let ⟨format, cells, _, _⟩ := buffers.getD number default
+  let ⟨format, cells, _, _, _⟩ := buffers.getD number default
   let cell := offset / format.bytes
   if allocation = .global number ∧ cell < cells ∧ mask cell
   then .part (.ofScalar arith format (value cell)) format.bytes (offset % format.bytes)

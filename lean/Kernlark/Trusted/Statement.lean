@@ -11,7 +11,10 @@ def Buffer.Admits (buffer : Buffer) {K : Type} [ExpField K] (x : K) : Prop :=
   | none => -ExpField.ofRat buffer.format.largest ≤ x ∧ x ≤ ExpField.ofRat buffer.format.largest
 
 def Task.InRange (task : Task) {K : Type} [ExpField K] (inputs : Inputs K) : Prop :=
-  ∀ buffer < task.inputCount, ∀ cell, (task.buffers.getD buffer default).Admits (inputs buffer cell)
+  ∀ number < task.inputCount,
+    let buffer := task.buffers.getD number default
+    (∀ cell, buffer.Admits (inputs number cell)) ∧
+      (buffer.distinct → ∀ b < buffer.cells, ∀ a < b, inputs number a ≠ inputs number b)
 
 /-- The readings are close to their literals. In exact arithmetic, for all finite inputs and under
 every schedule, the program ends with no fault and leaves what the reference specifies. -/

@@ -33,7 +33,7 @@ def add_verify_options(parser: ArgumentParser) -> None:
     for option, metavar, summary in (
         ("--set", "NAME=V1,V2", "override a size constant of the problem, and verify each shape"),
         ("--accept", "NAME[=VALUE]", f"allow an approximation: {', '.join(APPROXIMATIONS)}"),
-        ("--assume", "PREMISE", "a premise on an input, such as 'x>=0', '0<=x<=1' or A:upper-triangular"),
+        ("--assume", "PREMISE", "a premise on an input, such as '0<=x<=1', A:upper-triangular or i:distinct"),
     ):
         parser.add_argument(
             option, action="append", default=[], metavar=metavar, help=f"{summary} (repeatable)"

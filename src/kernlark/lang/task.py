@@ -11,12 +11,16 @@ from kernlark.lang.triton import Program
 
 
 class Buffer(Node, lean="Buffer.mk"):
-    """The cells of an input in an integer format range from `least` to `least + spread`."""
+    """The cells of an input in an integer format range from `least` to `least + spread`.
+
+    If it is `distinct`, no two are equal.
+    """
 
     format: Format
     cells: int
     least: int = 0
     spread: int = 0
+    distinct: bool = False
 
 
 class LaunchStep(Node, lean="Step.launch"):

@@ -47,11 +47,14 @@ class Assumption:
     low: Bound = Bound(-math.inf)
     high: Bound = Bound(math.inf)
     structure: Structure | None = None
+    distinct: bool = False
 
     @staticmethod
     def parse(given: str) -> "Assumption":
         text = "".join(given.split())
         name, colon, shape = text.partition(":")
+        if name and shape == "distinct":
+            return Assumption(f"no two cells of {name} are equal", name, distinct=True)
         for structure in Structure:
             if colon and shape in (structure.value, structure.value.removesuffix("-triangular")):
                 return Assumption(f"{name} is {structure.value.replace('-', ' ')}", name, structure=structure)
@@ -60,13 +63,13 @@ class Assumption:
                 low = Bound(float(found["low"] or "-inf"), found["above"] in ("<", ">"))
                 high = Bound(float(found["high"] or "inf"), found["below"] in ("<", ">"))
                 return Assumption(re.sub("([<>]=?)", r" \1 ", text), found["name"], low, high)
-        structures = ", ".join(f"A:{structure.value}" for structure in Structure)
+        structures = ", ".join([*(f"A:{structure.value}" for structure in Structure), "i:distinct"])
         raise InputError(f"--assume cannot read {given!r}: write it like x>=0, 0<=x<1, {structures}")
 
 
 def assumed_projections(assumptions: Sequence[Assumption], reference: Trace) -> Iterator[Projection]:
     """One for each tensor that is named."""
-    given = given_tensors(reference)
+    given, assumptions = given_tensors(reference), [each for each in assumptions if not each.distinct]
     names = [tensor.name for tensor in given if tensor.view.dtype in _FLOATS]
     for name in dict.fromkeys(assumption.name for assumption in assumptions):
         if name not in names:

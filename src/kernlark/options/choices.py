@@ -9,6 +9,7 @@ from kernlark.errors import InputError
 from kernlark.lang.task import Translation
 from kernlark.options.approximations import Accepted, with_approximations
 from kernlark.options.assumptions import Assumption, assumed_projections
+from kernlark.options.distinct import with_distinct
 from kernlark.options.initial import initial_projections
 from kernlark.options.projections import Projection, check_projection, with_projections
 from kernlark.options.sizes import Sizes
@@ -79,6 +80,7 @@ def with_options(plain: Translation, options: Options, reference: Trace, candida
     if options.accept:
         spared = left_as_they_are(plain, candidate)
         translation = with_approximations(plain, [Accepted.parse(text) for text in options.accept], spared)
+    translation = with_distinct(translation, [Assumption.parse(text) for text in options.assume], reference)
     projections = projections_of(options, plain, reference, candidate)
     for projection in projections:
         check_projection(plain, projection, reference)

@@ -348,4 +348,35 @@ class ComputePlan(Node, lean="StepPlan.compute"):
     content: Content
 
 
-StepPlan = LaunchPlan | ComputePlan
+class Table(Node, lean="Table.mk"):
+    array: int
+    keys: int
+    count: int
+
+
+class Rows(Node, lean="Rows.mk"):
+    buffer: int
+    array: int
+    row: Ix
+    source: Source
+
+
+class Placement(Node, lean="Placement.mk"):
+    """As in `Check/Safety/Placement.lean`. The table's entry is one more variable after the thread's."""
+
+    table: Table
+    key: Ix
+    register: int
+    format: Format
+    active: Cond
+    before: Segment
+    after: Segment
+    idle: Segment
+    buffers: tuple[Rows, ...]
+
+
+class PlacementPlan(Node, lean="StepPlan.place"):
+    placement: Placement
+
+
+StepPlan = LaunchPlan | ComputePlan | PlacementPlan

@@ -1,5 +1,6 @@
 """Inputs that are likely to tell a wrong kernel from a right one. All are within the premises."""
 
+import itertools
 import math
 import random
 from collections.abc import Iterator, Sequence
@@ -75,6 +76,10 @@ def admitted(task: Task, inputs: Inputs) -> Inputs:
 
 def _whole(pattern: Pattern, buffer: Buffer) -> Pattern:
     least, most = float(buffer.least), float(buffer.least + buffer.spread)
+    if buffer.distinct:
+        count = buffer.spread + 1
+        stride = next(step for step in itertools.count(count * 5 // 8 + 1) if math.gcd(step, count) == 1)
+        return Pattern(pattern.seed % count, least, 1.0, count, stride=stride)
 
     def nearest(value: float) -> float:
         return max(least, min(float(round(value)), most))

@@ -20,11 +20,15 @@ class Pattern(Node, lean="Pattern.mk"):
     levels: int
     specials: tuple[float, ...] = ()
     overrides: tuple[Override, ...] = ()
+    stride: int = 0
+    """If not zero, the cells go round the levels in such steps, and there is no hash."""
 
     def value(self, cell: int) -> float:
         for override in self.overrides:
             if override.cell == cell:
                 return override.value
+        if self.stride:
+            return self.low + self.step * ((cell * self.stride + self.seed) % self.levels)
         bits = (cell + self.seed) % 2**32
         for _ in range(2):
             bits = (bits ^ bits >> 16) * 0x45D9F3B % 2**32

@@ -15,7 +15,7 @@ from kernlark.lang.task import Result, Translation
 from kernlark.lang.term import Read
 from kernlark.translate.host.constructor import written
 from kernlark.translate.host.matching import given_tensors
-from kernlark.translate.host.origins import drawn_span
+from kernlark.translate.host.origins import drawn_span, is_drawn_distinct
 from kernlark.translate.host.program import CELL
 from kernlark.translate.host.reference import Reference
 from kernlark.translate.operators import OPERATORS, Call, Operator
@@ -91,6 +91,8 @@ class _OwnInputs(Reference):
         def read(buffer: int, cells: Cells) -> Values:
             tensor = self._given[buffer]
             if span := drawn_span(tensor.view, self.trace):
+                if is_drawn_distinct(tensor.view, self.trace):
+                    return np.asarray(span[0] + cells, np.float64)
                 fractions = _noise(_UNIFORM, cells - (buffer + 1) * _STRETCH)
                 return np.asarray(span[0] + np.floor(fractions * (span[1] - span[0] + 1)))
             if tensor.view.storage not in self.arrays:

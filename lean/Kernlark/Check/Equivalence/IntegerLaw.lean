@@ -29,6 +29,8 @@ inductive IntegerLaw
   | dropWholeOfLookUp (position : Term) (cert : Index.Cert)
   | lookUpIsBelow (position : Term) (cert : Index.Cert)
   | lookUpThrough (position computed : Term) (cert : Index.Cert)
+  /-- A cell of an input with distinct cells differs from a later one. -/
+  | distinct (cert : Index.Cert)
 
 /-- The least and the greatest value of an integer constant or of a cell of an integer input. -/
 def Setting.bounds (setting : Setting) : Term → Option (Int × Int)
@@ -84,6 +86,12 @@ def IntegerLaw.apply (setting : Setting) (scope : Scope) (term : Term) : Integer
     | .select test a b yes no =>
       (setting.bounds a).bind fun left => (setting.bounds b).bind fun right =>
         provided (decides left right test outcome) (bif outcome then yes else no)
+    | _ => none
+  | distinct cert => match term with
+    | .select .eq (.read array [a]) (.read other [b]) _ no =>
+      let buffer := setting.task.buffers.getD array default
+      provided (array.beq other && array.blt setting.task.inputCount && buffer.distinct &&
+        scope.shows (.and (.inRange a b) (.lt b (.num buffer.cells))) cert) no
     | _ => none
   | lookUpParts position => (setting.lookedUp scope.depth position term).bind fun (count, body) =>
     let each := lookUp scope.depth count position
@@ -220,6 +228,17 @@ theorem IntegerLaw.sound (models : setting.Models arrays) (holds : scope.Holds e
     cases test <;> cases outcome <;>
       simp only [decides, Bool.and_eq_true, Bool.or_eq_true, decide_eq_true_eq] at decided <;>
       first | exact if_pos (by omega) | exact if_neg (by omega)
+  case distinct =>
+    split at applied <;> simp only [provided_eq_some, Bool.and_eq_true, Nat.beq_eq, Nat.blt_eq, reduceCtorEq] at applied
+    rename_i a _ b _ _
+    obtain ⟨⟨⟨⟨rfl, input⟩, distinct⟩, shown⟩, rfl⟩ := applied
+    have order := holds.shows shown
+    simp only [Cond.eval_and, Bool.and_eq_true, Cond.eval_inRange, Cond.eval_lt, Ix.eval_num] at order
+    have differ := models.distinct _ input distinct _ _ order.1.1 order.1.2 order.2
+    obtain ⟨x, first⟩ := models.finite _ input [a.eval env]
+    obtain ⟨y, second⟩ := models.finite _ input [b.eval env]
+    rw [first, second] at differ
+    simp_all [Comparison.select, Extended.compare]
   case dropWholeOfLookUp =>
     split at applied <;> simp only [Option.map_eq_some_iff, reduceCtorEq] at applied
     obtain ⟨_, found, rfl⟩ := applied

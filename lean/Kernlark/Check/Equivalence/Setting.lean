@@ -89,6 +89,9 @@ structure Models (arrays : Arrays (Extended K)) : Prop where
     ∀ indices, arrays array indices = term.eval (exact K setting.readings) arrays indices
   admitted : ∀ array < setting.task.inputCount, ∀ indices, ∃ x, arrays array indices = some (.finite x) ∧
     (setting.task.buffers.getD array default).Admits x
+  distinct : ∀ array < setting.task.inputCount, (setting.task.buffers.getD array default).distinct →
+    ∀ a b : Int, 0 ≤ a → a < b → b < (setting.task.buffers.getD array default).cells →
+      arrays array [a] ≠ arrays array [b]
 
 variable {setting} {arrays : Arrays (Extended K)}
 

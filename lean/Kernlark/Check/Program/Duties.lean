@@ -1,5 +1,4 @@
-import Kernlark.Check.Safety.Readers
-import Kernlark.Check.Segments.Execute
+import Kernlark.Check.Safety.Placement
 import Kernlark.Trusted.Host
 
 /-!
@@ -18,6 +17,7 @@ structure Update where
 inductive StepPlan
   | launch (shared locals : List Format) (segment : Segment) (updates : List Update)
   | compute (content : Content)
+  | place (placement : Placement)
 
 abbrev Contents := Nat → Content
 
@@ -73,6 +73,24 @@ def launchDuties (setting : Setting) (segment : Segment) (updates : List Update)
           region.space != .global || updates.any (·.buffer == region.number)) ++
       updates.flatMap (Update.duties buffers contents launch writes)]
 
+def Placement.facts (placement : Placement) (launch : Launch) : List Cond :=
+  .inRange (.var 6) (.num placement.table.count) :: launch.facts
+
+def Placement.sites (placement : Placement) (launch : Launch) : List Site :=
+  placement.outline.sites 7 (placement.facts launch) (.num 0)
+
+/-- In four groups, as those of any other launch are. -/
+def Placement.duties (placement : Placement) (launch : Launch) : List (List Duty) :=
+  let sites := placement.sites launch
+  let writers := sites.filterMap Site.writer
+  [Duty.unless .launch [] launch.valid ++
+      placement.followDuties (.of buffers launch [] []) ⟨7, placement.facts launch⟩ ⟨0, .zero, []⟩,
+    placement.table.duties ((writers.take 1).map (·.site.mark.pc)) ++
+      writers.flatMap fun a => writers.flatMap (placement.pairDuties a),
+    sites.flatMap (placement.siteDuties contents),
+    placement.buffers.flatMap fun rows =>
+      placement.rowsDuties contents writers ((contents rows.buffer).has buffers rows.buffer (.var 0)) rows]
+
 def Term.mapReads (replace : Nat → List Ix → Term) : Term → Term
   | read array indices => replace array indices
   | unary op a => unary op (a.mapReads replace)
@@ -106,6 +124,8 @@ def programDuties (results : List Result) (contents : Contents) : List Step → 
   | .launch launch :: steps, .launch shared locals segment updates :: plans =>
     launchDuties buffers contents (.of buffers launch shared locals) segment updates ++
       programDuties results (contents.after updates) steps plans
+  | .launch launch :: steps, .place placement :: plans =>
+    placement.duties buffers contents launch ++ programDuties results (placement.contentsAfter contents) steps plans
   | .compute buffer mask term :: steps, .compute content :: plans =>
     computeDuties buffers contents buffer mask term content ::
       programDuties results (contents.set buffer content) steps plans

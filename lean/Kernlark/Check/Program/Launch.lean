@@ -68,6 +68,12 @@ theorem Update.supplies {script : Script α} [script.arith.Exact] {outline : Out
     Reader.duties_sound (index := .var 0) outlined hasSites denotes update.source rfl rfl facts (fun _ => initial)
       duties⟩
 
+theorem cell_of_offset {buffer cell : Nat}
+    (inside : cell * (buffers.getD buffer default).format.bytes < (buffers.map (·.bytes)).getD buffer 0) :
+    cell < (buffers.getD buffer default).cells := by
+  refine Nat.lt_of_mul_lt_mul_right (Nat.lt_of_lt_of_eq inside (show _ = (buffers.getD buffer default).bytes from ?_))
+  cases h : buffers[buffer]? <;> simp [h]; rfl
+
 theorem launchDuties_sound [laws : arith.Exact] {launch shared locals segment updates}
     {post : Memory α → Prop} (contains : memory.Contains arith arrays buffers contents)
     (met : ∀ group ∈ launchDuties buffers contents (.of buffers launch shared locals) segment updates,
@@ -80,11 +86,8 @@ theorem launchDuties_sound [laws : arith.Exact] {launch shared locals segment up
   let script := setting.script arith arrays segment memory
   have : script.arith.Exact := laws
   have hasSites : script.HasSites arrays _ := setting.script_hasSites segment dyed
-  have starts : script.StartsWith arrays contents := fun buffer cell inside => by
-    refine contains buffer cell (Nat.lt_of_mul_lt_mul_right (a := (buffers.getD buffer default).format.bytes) ?_)
-    refine Nat.lt_of_lt_of_eq inside (show (buffers.map (·.bytes)).getD buffer 0 =
-      (buffers.getD buffer default).bytes from ?_)
-    cases h : buffers[buffer]? <;> simp [h]; rfl
+  have starts : script.StartsWith arrays contents := fun buffer cell inside =>
+    contains buffer cell (cell_of_offset inside)
   have sound : script.Sound := by
     refine script.sound_of_duties hasSites ((met_append ..).2 ⟨ordered, (met_flatMap ..).2 reads⟩)
       (fun _ => rfl) starts fun id has => ?_

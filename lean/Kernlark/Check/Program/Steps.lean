@@ -1,4 +1,4 @@
-import Kernlark.Check.Program.Launch
+import Kernlark.Check.Program.Placement
 import Kernlark.Logic.Reduction
 
 /-! # PyTorch steps, results, and the steps in turn -/
@@ -120,10 +120,13 @@ theorem programDuties_sound [arith.Exact] {results steps plans}
   | case2 _ _ _ _ _ _ _ _ ih =>
     rw [List.forall_mem_append] at met
     exact launchDuties_sound contains met.1 fun _ contains => ih contains met.2
-  | case3 _ _ _ _ _ _ _ ih =>
+  | case3 _ _ _ _ _ ih =>
+    rw [List.forall_mem_append] at met
+    exact Placement.duties_sound contains met.1 fun _ contains => ih contains met.2
+  | case4 _ _ _ _ _ _ _ ih =>
     rw [List.forall_mem_cons] at met
     exact ih (computeDuties_sound contains met.1) met.2
-  | case4 => simp at met
+  | case5 => simp at met
 
 theorem define_outside (terms : List Term) {next array} (outside : array < next ∨ next + terms.length ≤ array) :
     define arith arrays next terms array = arrays array := by

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from kernlark.lang.goal import Goal
-from kernlark.lang.index import Ix, Num, Var, in_range
+from kernlark.lang.index import And, Ix, Num, Var, in_range, less
 from kernlark.lang.term import (
     Apply1,
     Apply2,
@@ -53,6 +53,12 @@ def simplify_integers(setting: Setting, scope: Scope, term: Term) -> Rewrite | N
         case Apply1(Unary.WHOLE, Ite() | Select() as choice):
             arms = [Apply1(Unary.WHOLE, arm) for arm in (choice.yes, choice.no)]
             return integer_law("intoArms", term, with_parts(choice, [*parts(choice)[:-2], *arms]))
+        case Select(Comparison.EQ, Read(array, (i,)), Read(other, (j,)), _, no) if (
+            array == other < setting.task.input_count
+            and (buffer := setting.task.buffers[array]).distinct
+            and scope.shows(earlier := And(in_range(i, j), less(j, Num(buffer.cells))))
+        ):
+            return integer_law("distinct", term, no, scope.goal(earlier))
         case Select(test, a, b, yes, no) if (left := _bounds(setting, a)) and (right := _bounds(setting, b)):
             if (outcome := _outcome(test, left, right)) is not None:
                 return integer_law("compare", term, yes if outcome else no, outcome)

@@ -9,7 +9,7 @@ from kernlark.errors import Location, OpenObligationError
 from kernlark.lang.goal import Equation
 from kernlark.lang.reading import Reading
 from kernlark.lang.task import LaunchStep, Translation
-from kernlark.lang.term import Read, Term
+from kernlark.lang.term import Comparison, Read, Select, Term
 from kernlark.prove.dataflow import Dataflow, LeanText
 from kernlark.prove.equivalence.attempts import Attempts
 from kernlark.prove.equivalence.cuts import Cuts, OutOfRangeError
@@ -107,6 +107,8 @@ class _Search:
         if left.after != right.after:
             dataflow = self._setting.dataflow
             message = "an integer that is read from memory was not shown to be within the bounds of its use"
+            if isinstance(equation.right, Select) and equation.right.comparison == Comparison.EQ:
+                message = "the integers that choose where to store may be equal; see --assume NAME:distinct"
             raise OpenObligationError(message, dataflow.locations[dataflow.equations.index(equation)])
         return Lemma(equation, left.then(right.reversed()).step)
 

@@ -1,26 +1,26 @@
 """Stage 2: name the source of each load, and say what each step leaves in the buffers."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 
 from kernlark.deadline import Deadline
-from kernlark.lang.index import ALWAYS, NEVER, Cond, Num, Or, Var, in_range
+from kernlark.lang.index import Var
 from kernlark.lang.ptx import Launch, Region, Space
-from kernlark.lang.task import Buffer, Compute, Task
-from kernlark.prove.index import Affine, holds, simplify_cond
+from kernlark.lang.task import Compute
+from kernlark.prove.index import Affine
 from kernlark.prove.plan import (
     BLOCK_VARIABLES,
     THREAD_VARIABLES,
     AtomicEffect,
     Combined,
     ComputePlan,
-    Content,
     Initial,
     LaunchPlan,
     LoadEffect,
     Mark,
     PendEffect,
+    Placement,
     ReceiveEffect,
     Source,
     StepPlan,
@@ -28,40 +28,16 @@ from kernlark.prove.plan import (
     Update,
     WaitEffect,
 )
+from kernlark.prove.safety.buffers import Buffers
 from kernlark.prove.safety.families import Family, in_families
 from kernlark.prove.safety.landings import find_landings
 from kernlark.prove.safety.offers import find_offer
+from kernlark.prove.safety.placement import complete_placement
 from kernlark.prove.safety.sites import Site, map_sites, sites_of
 from kernlark.prove.safety.sources import Reader, find_source
 from kernlark.prove.segments import launch_facts
 
-
-class Buffers:
-    """The content of each buffer, as the steps go by."""
-
-    def __init__(self, task: Task, arrays: Iterator[int]) -> None:
-        self.sizes: Sequence[Buffer] = task.buffers
-        self.arrays = arrays
-        self.contents = [
-            Content(number, ALWAYS if number < task.input_count else NEVER)
-            for number in range(len(task.buffers))
-        ]
-
-    def facts(self, buffer: int) -> tuple[Cond, ...]:
-        return (in_range(Var(0), Num(self.sizes[buffer].cells)),)
-
-    def overwrite(self, buffer: int, written: Cond) -> Content:
-        facts = self.facts(buffer)
-        initialized = simplify_cond(Or(written, self.contents[buffer].initialized), facts)
-        self.contents[buffer] = Content(
-            next(self.arrays), ALWAYS if holds(facts, initialized) else initialized
-        )
-        return self.contents[buffer]
-
-    def initial(self, region: Region) -> Initial | None:
-        if region.space is not Space.GLOBAL or self.contents[region.number].initialized == NEVER:
-            return None
-        return Initial(self.contents[region.number].array)
+__all__ = ["Buffers", "complete_plan", "plan_compute"]
 
 
 def plan_compute(step: Compute, buffers: Buffers) -> StepPlan:
@@ -81,7 +57,11 @@ def _first_alike(
     return next(other for other in times if other.terms == time.terms and other.constant > since)
 
 
-def complete_plan(launch: Launch, plan: LaunchPlan, buffers: Buffers, deadline: Deadline) -> LaunchPlan:
+def complete_plan(
+    launch: Launch, plan: LaunchPlan | Placement, buffers: Buffers, deadline: Deadline
+) -> StepPlan:
+    if isinstance(plan, Placement):
+        return complete_placement(launch, plan, buffers)
     facts = launch_facts(launch)
     stores: dict[Region, list[Site]] = {}
     reads: dict[Region, list[Site]] = defaultdict(list)

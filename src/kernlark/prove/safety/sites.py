@@ -80,7 +80,12 @@ def _duration(segment: Segment | Arms) -> int:
     return 0
 
 
-def map_sites(segment: Segment, facts: tuple[Cond, ...], change: Callable[[Site], Mark]) -> Segment:
+def map_sites(
+    segment: Segment,
+    facts: tuple[Cond, ...],
+    change: Callable[[Site], Mark],
+    variables: int = THREAD_VARIABLES,
+) -> Segment:
     """Rebuild the segment with each mark changed, in program order."""
 
     def visit(segment: Segment, scope: Scope) -> Segment:
@@ -113,7 +118,7 @@ def map_sites(segment: Segment, facts: tuple[Cond, ...], change: Callable[[Site]
                 return Contracting(_map_factors(contraction, scope, change))
         return segment
 
-    return visit(segment, Scope(THREAD_VARIABLES, facts, Affine.const(0)))
+    return visit(segment, Scope(variables, facts, Affine.const(0)))
 
 
 def _map_factors(contraction: Contraction, scope: Scope, change: Callable[[Site], Mark]) -> Contraction:

@@ -22,10 +22,10 @@ _DEEPEST_BRANCH = 80
 
 def walk(path: Path, stop: int, depth: int = 0) -> None:
     while path.pc != stop:
-        _advance(path, stop, depth)
+        advance(path, stop, depth)
 
 
-def _advance(path: Path, stop: int, depth: int) -> None:
+def advance(path: Path, stop: int, depth: int = 0) -> None:
     """Follow one instruction, or the branch, the loop or the lookup that starts there."""
     kernel = path.kernel
     kernel.steps += 1
@@ -46,7 +46,7 @@ def _advance(path: Path, stop: int, depth: int) -> None:
             return
         path.unrolling |= {path.pc}
     if (register := number_to_look_up(path)) is not None:
-        follow_lookup(path, register, stop, lambda body: _advance(body, stop, depth))
+        follow_lookup(path, register, stop, lambda body: advance(body, stop, depth))
     else:
         _step(path, depth)
 

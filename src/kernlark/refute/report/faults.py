@@ -20,6 +20,7 @@ from kernlark.refute.findings import (
 from kernlark.refute.report.names import Names
 from kernlark.refute.requests import ThreadId
 from kernlark.report.result import Finding, SourceLine
+from kernlark.translate.host.origins import is_drawn_distinct
 
 _READ = ("read", "read")
 _WORDS = {AccessKind.STORE: ("write", "written"), AccessKind.ATOMIC: ("atomic update", "updated atomically")}
@@ -41,6 +42,8 @@ def describe_fault(refutation: Refutation, fault: Fault, names: Names) -> Findin
     if refutation.harmless:
         equal = isinstance(fault, Race) and fault.equal_stores
         explanation = [*explanation, "It looks harmless: both write the same value." if equal else _UNUSED]
+    if isinstance(fault, Race) and fault.earlier.kind is fault.later.kind is AccessKind.STORE:
+        explanation = [*explanation, *_possible_repeats(names)]
     witness = {
         "kernel": names.kernel(fault.step),
         "threads": [{"block": id.block.children(), "thread": id.thread.children()} for id in story.threads],
@@ -48,6 +51,15 @@ def describe_fault(refutation: Refutation, fault: Fault, names: Names) -> Findin
         "harmless": refutation.harmless,
     }
     return Finding(refutation.kind, "\n".join([story.headline, *explanation]), story.lines, witness)
+
+
+def _possible_repeats(names: Names) -> list[str]:
+    """The task's own input has no equal cells, but the witness may."""
+    return [
+        f"{tensor.name} may repeat a value here. If it never does, add --assume {tensor.name}:distinct."
+        for tensor, buffer in zip(names.matching.given, names.task.buffers, strict=False)
+        if not buffer.distinct and is_drawn_distinct(tensor.view, names.reference)
+    ]
 
 
 def _story(fault: Fault, names: Names) -> _Story:

@@ -29,6 +29,7 @@ def repro_text(
             "low": pattern.low,
             "step": pattern.step,
             "levels": pattern.levels,
+            "stride": pattern.stride,
             "specials": list(pattern.specials),
             "overrides": {override.cell: override.value for override in reversed(pattern.overrides)},
         }

@@ -20,11 +20,16 @@ CHUNK = 1 << 24
 
 
 def values(pattern: dict[str, Any], cells: torch.Tensor) -> torch.Tensor:
-    """A hash of the cell picks one of the evenly spaced levels or, one time in four, a special value."""
+    """A hash of the cell picks one of the evenly spaced levels or, one time in four, a special value.
+
+    With a stride, the cells go round the levels in such steps instead.
+    """
     bits = (cells + pattern["seed"]) & 0xFFFFFFFF
     for _ in range(2):
         bits = (bits ^ (bits >> 16)) * 0x45D9F3B & 0xFFFFFFFF
     bits = bits ^ (bits >> 16)
+    if pattern.get("stride"):
+        bits = cells * pattern["stride"] + pattern["seed"]
     result: torch.Tensor = pattern["low"] + pattern["step"] * (bits % pattern["levels"]).double()
     if pattern["specials"]:
         specials = torch.tensor(pattern["specials"], dtype=torch.float64, device=cells.device)

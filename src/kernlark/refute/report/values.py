@@ -117,6 +117,8 @@ def _spread(pattern: Pattern, clamped: Callable[[float], float]) -> str:
     lowest, highest = clamped(pattern.low), clamped(pattern.low + pattern.step * (pattern.levels - 1))
     if pattern.levels == 1:
         return f"{lowest:g}"
+    if pattern.stride:
+        return f"{lowest:.0f} + ({pattern.stride} * i + {pattern.seed}) % {pattern.levels} at position i"
     specials = " or ".join(f"{clamped(value):.9g}" for value in pattern.specials)
     among = f", with {specials} in a quarter of the cells" if specials else ""
     return f"random from {lowest:.3g} to {highest:.3g}{among}"

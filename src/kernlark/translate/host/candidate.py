@@ -23,6 +23,7 @@ from kernlark.translate.operators import is_random
 from kernlark.translate.operators.scalars import function
 from kernlark.translate.operators.tensors import Shape, Tensor, elementwise
 from kernlark.translate.ptx import Kernel, translate_kernel
+from kernlark.translate.ptx.builder import Slot
 
 # No kernel sees a scratch buffer, so its format is only a label.
 _SCRATCH_FORMAT = Format.F32
@@ -43,7 +44,7 @@ class Candidate(Program):
         self.frozen: set[int] = set()
         # The parameters with no partner that hold what the constructor gave them.
         self.fixed_parameters: list[str] = []
-        self._kernels: dict[tuple[int, str], Kernel] = {}
+        self._kernels: dict[tuple[int, str, frozenset[Slot]], Kernel] = {}
         for storage in raw_storages(trace):
             cells, odd_bytes = divmod(trace.storages[storage], Format.F32.bytes)
             # Memory from cudaMalloc has no dtype. A kernel may keep any values in a buffer of any format.
@@ -91,15 +92,27 @@ class Candidate(Program):
             call_library(self, event, self._on_device)
 
     def _launch(self, event: KernelLaunch) -> None:
-        key = (event.module, event.entry)
+        def bound(kernel: Kernel) -> tuple[Launch, StepNotes]:
+            return bind(kernel, event, self.trace, lambda at: self.array(self._on_device(at).storage))
+
+        kernel = self._kernel(event, frozenset())
+        launch, notes = bound(kernel)
+        halves = frozenset(
+            kernel.slots[slot]
+            for slot in kernel.word_slots
+            if isinstance(argument := launch.arguments[slot], PointerArgument)
+            and self.buffers[argument.buffer].format.bytes == 2
+        )
+        self._add_launch(*(bound(self._kernel(event, halves)) if halves else (launch, notes)))
+
+    def _kernel(self, event: KernelLaunch, halves: frozenset[Slot]) -> Kernel:
+        key = (event.module, event.entry, halves)
         if key not in self._kernels:
             module = self.trace.modules[event.module]
-            self._kernels[key] = translate_kernel(module, event.entry, forget_values=self.forgets_values)
-        kernel = self._kernels[key]
-        launch, notes = bind(
-            kernel, event, self.trace, lambda storage: self.array(self._on_device(storage).storage)
-        )
-        self._add_launch(launch, notes)
+            self._kernels[key] = translate_kernel(
+                module, event.entry, forget_values=self.forgets_values, halves=halves
+            )
+        return self._kernels[key]
 
     def _pointer_to(self, tensor: View) -> int:
         return self.array(self._on_device(tensor.storage).storage)

@@ -15,8 +15,11 @@ _STANDARD = {"rand": ("uniform", 0, 1), "randn": ("normal", 0, 1)}
 _WIDE_INTEGERS = {"int32", "int64"}
 
 
-def origin(storage: int, events: Sequence[Event], trace: Trace) -> OperatorCall | None:
-    """The operator that made all that a storage holds after `events`, seen through plain copies."""
+def origin(storage: int, events: Sequence[Event], trace: Trace, slices: bool = False) -> OperatorCall | None:
+    """The operator that made all that a storage holds after `events`, seen through plain copies.
+
+    With `slices`, a copy may be of a run of cells.
+    """
     for event in reversed(events):
         if storage not in written(event, trace):
             continue
@@ -29,7 +32,9 @@ def origin(storage: int, events: Sequence[Event], trace: Trace) -> OperatorCall 
         if plain_name(event.name) not in COPIES or not isinstance(source, View):
             return event
         keeps_values = source.dtype == target.dtype or {source.dtype, target.dtype} == _WIDE_INTEGERS
-        if not (keeps_values and fills_storage(source, trace) and prod(source.shape) == prod(target.shape)):
+        is_run = slices and source.strides == (1,) and source.storage != storage
+        is_plain = is_run or fills_storage(source, trace)
+        if not (keeps_values and is_plain and prod(source.shape) == prod(target.shape)):
             return None
         storage = source.storage
     return None
@@ -54,7 +59,7 @@ def drawn_span(view: View, trace: Trace) -> Span | None:
         return None
     if view.dtype == "bool":
         return RANGES["bool"]
-    call = origin(view.storage, trace.input_events, trace)
+    call = origin(view.storage, trace.input_events, trace, slices=True)
     if call is None or not plain_name(call.name).startswith(("randint", "randperm")):
         return None
     arguments = dict(call.arguments)
@@ -63,6 +68,12 @@ def drawn_span(view: View, trace: Trace) -> Span | None:
         # A copy may have been through an int32.
         return (low, end - 1) if all(fits((low, end - 1), dtype) for dtype in (view.dtype, "int32")) else None
     return None
+
+
+def is_drawn_distinct(view: View, trace: Trace) -> bool:
+    """Whether `get_inputs` takes all the cells of an integer input's storage from one permutation."""
+    call = origin(view.storage, trace.input_events, trace, slices=True)
+    return bool(call and plain_name(call.name).startswith("randperm") and drawn_span(view, trace))
 
 
 def distribution_of(call: OperatorCall) -> tuple[object, ...]:

@@ -193,6 +193,9 @@ class Program(ABC):
         operator = self.operators[name]
         if operator.only_bool and target.dtype != "bool":
             raise UnsupportedError(f"the operator {event.name} is supported only on bools")
+        subscripts = views_in(dict(event.arguments).get("indices"))
+        if any(view.dtype in ("bool", "uint8") for view in subscripts):
+            raise UnsupportedError("a mask as a subscript is not supported")
         if operator.is_pointwise and target.dtype in RANGES:
             check_promotion(event, target, [self.read(view).span for view in arguments])
         if target in fresh:

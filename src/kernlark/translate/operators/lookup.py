@@ -5,8 +5,8 @@ from collections.abc import Callable
 from functools import partial
 
 from kernlark.errors import UnsupportedError
-from kernlark.lang.index import Ix
-from kernlark.lang.term import Binary, Comparison, OfIndex
+from kernlark.lang.index import Ix, Num
+from kernlark.lang.term import Binary, Comparison, OfIndex, Undefined
 from kernlark.translate.operators.indices import ZERO, Index
 from kernlark.translate.operators.reductions import reduce
 from kernlark.translate.operators.scalars import Scalar, select, times
@@ -110,6 +110,47 @@ def index_add(call: Call, x: Tensor, dim: int, positions: Tensor, source: Tensor
         return x.at(index) + call.sum(positions.shape, term)
 
     return Tensor(x.shape, at)
+
+
+@operator("index_copy")
+def index_copy(call: Call, x: Tensor, dim: int, positions: Tensor, source: Tensor) -> Tensor:
+    """PyTorch leaves it open which of two equal positions wins, so such a cell is undefined."""
+    if x.rank == 0 or positions.rank != 1 or source.rank != x.rank:
+        raise UnsupportedError("index_copy with a tensor of no dimensions is not supported")
+    along = dim % x.rank
+    require_within(positions, x.shape[along])
+    one = Scalar(OfIndex(Num(1)))
+
+    def at(index: Index) -> Scalar:
+        def total(element: Callable[[Ix], Scalar]) -> Scalar:
+            def term(k: Index) -> Scalar:
+                row = Scalar(OfIndex(index[along]))
+                return select(Comparison.EQ, row, positions.at(k), element(*k), _NOTHING)
+
+            return call.fold(Binary.ADD, positions.shape, term, _NOTHING)
+
+        count, copied = total(lambda _: one), total(lambda k: source.at(replaced(index, along, k)))
+        only = select(Comparison.EQ, count, one, copied, Scalar(Undefined()))
+        return select(Comparison.EQ, count, _NOTHING, x.at(index), only)
+
+    return Tensor(x.shape, at)
+
+
+@operator("index_put")
+def index_put(
+    call: Call, x: Tensor, subscripts: tuple[Tensor | None, ...], values: Tensor, accumulate: bool
+) -> Tensor:
+    """`x[:, i] = values`."""
+    given = [(dim, positions) for dim, positions in enumerate(subscripts) if positions is not None]
+    if len(given) != 1 or given[0][1].rank != 1:
+        raise UnsupportedError("an assignment through anything but one vector of indices is not supported")
+    ((dim, positions),) = given
+    source = values.expand((*x.shape[:dim], *positions.shape, *x.shape[dim + 1 :]))
+    return (
+        index_add(call, x, dim, positions, source, 1)
+        if accumulate
+        else index_copy(call, x, dim, positions, source)
+    )
 
 
 @operator("embedding")

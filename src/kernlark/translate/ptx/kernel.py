@@ -1,6 +1,7 @@
 """A whole entry, as code that any launch of it runs."""
 
 from bisect import bisect, bisect_left
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from kernlark.capture.trace import PtxModule
@@ -25,7 +26,13 @@ from kernlark.translate.ptx import (
 from kernlark.translate.ptx.builder import Builder, Line, Slot, Translator
 from kernlark.translate.ptx.fragments import blocks_that_shape_fragments
 from kernlark.translate.ptx.parse import Array, Entry, Parameter, parse_entry
-from kernlark.translate.ptx.pointers import check_addresses, copied_slots, words_of_halves, written_slots
+from kernlark.translate.ptx.pointers import (
+    check_addresses,
+    copied_slots,
+    word_slots,
+    words_of_halves,
+    written_slots,
+)
 
 _AT_ANY_TYPE = control.TRANSLATORS | movement.TRANSLATORS | predicates.TRANSLATORS | matrices.TRANSLATORS
 _AT_ANY_TYPE |= {"wmma": wmma.translate, "cp": copies.translate}
@@ -45,6 +52,7 @@ class Kernel:
     slots: tuple[Slot, ...]
     written_slots: tuple[int, ...]
     copied_slots: tuple[int, ...]
+    word_slots: tuple[int, ...]
     needs_whole_warps: bool
     shared: tuple[Array, ...]
     locals: tuple[Array, ...]
@@ -52,12 +60,17 @@ class Kernel:
     required_block: tuple[int, ...] | None
 
 
-def translate_kernel(module: PtxModule, name: str, *, forget_values: bool = False) -> Kernel:
-    """With `forget_values`, arithmetic that has no model gives undefined, and is not refused."""
+def translate_kernel(
+    module: PtxModule, name: str, *, forget_values: bool = False, halves: Collection[Slot] = ()
+) -> Kernel:
+    """With `forget_values`, arithmetic that has no model gives undefined, and is not refused.
+
+    `halves` are pointers to arrays whose cells have 16 bits.
+    """
     entry = parse_entry(module, name)
     _check_entry(entry)
 
-    builder, starts = _translate_at_cell_widths(entry, forget_values)
+    builder, starts = _translate_at_cell_widths(entry, forget_values, halves)
     check_addresses(builder)
     code = [
         Branch(step.p, step.sense, starts[step.target])
@@ -79,6 +92,7 @@ def translate_kernel(module: PtxModule, name: str, *, forget_values: bool = Fals
         slots=tuple(builder.slots),
         written_slots=written_slots(builder),
         copied_slots=copied_slots(builder),
+        word_slots=word_slots(builder),
         needs_whole_warps=builder.needs_whole_warps,
         shared=tuple(builder.arrays[Space.SHARED]),
         locals=tuple(builder.arrays[Space.LOCAL]),
@@ -87,12 +101,14 @@ def translate_kernel(module: PtxModule, name: str, *, forget_values: bool = Fals
     )
 
 
-def _translate_at_cell_widths(entry: Entry, forget_values: bool) -> tuple[Builder, list[int]]:
+def _translate_at_cell_widths(
+    entry: Entry, forget_values: bool, halves: Collection[Slot]
+) -> tuple[Builder, list[int]]:
     """A word that goes to or from an array of halves is moved as two. The bytes are the same."""
     builder = Builder(entry)
     starts = _translate_statements(builder, forget_values)
     while (
-        found := {entry.statements[bisect(starts, pc) - 1] for pc in words_of_halves(builder)}
+        found := {entry.statements[bisect(starts, pc) - 1] for pc in words_of_halves(builder, halves)}
         - builder.halved
     ):
         finer = Builder(entry, builder.halved | found)

@@ -18,6 +18,7 @@ from kernlark.lang.ptx import (
 from kernlark.lang.term import Binary, Format, Unary
 from kernlark.translate.ptx import floats, generic, integers, pairs, warps
 from kernlark.translate.ptx.builder import TYPES, Line, Slot, Translator, Type
+from kernlark.translate.ptx.parameters import is_parameter, parameter_address
 from kernlark.translate.whole_numbers import WholeNumbers
 
 # These say where a global access is cached, which a program with no race cannot observe.
@@ -36,6 +37,8 @@ def _move(line: Line) -> None:
         line.assign(d, Move(warps.own_lane(line)))
     elif re.fullmatch(r"\$str(\$\d+)?|__unnamed_\d+", a):
         line.forget(d)  # the text of an `assert` or a `printf`, which no thread may reach
+    elif type.bits == 64 and is_parameter(line, a):
+        line.forget(d)
     else:
         line.assign(d, Move(line.value(a, type)))
 
@@ -157,6 +160,9 @@ def _load(line: Line) -> None:
 
 
 def _load_parameter(line: Line, type: Type, destinations: list[str], name: str, offset: int) -> None:
+    if line.is_register(name):
+        name, start = parameter_address(line, name) or ("", 0)
+        offset += start
     parameters, size = line.builder.entry.parameters, type.bits // 8
     number = next((k for k, parameter in enumerate(parameters) if parameter.name == name), None)
     if (

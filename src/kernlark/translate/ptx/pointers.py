@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import pairwise
 
 from kernlark.errors import UnsupportedError
@@ -19,7 +19,7 @@ from kernlark.lang.ptx import (
     Store,
     Wait,
 )
-from kernlark.translate.ptx.builder import Builder
+from kernlark.translate.ptx.builder import Builder, Slot
 
 _OF_CONSTANTS = re.compile(r"(@\S+ )?(ld)?\.const\b")
 
@@ -49,18 +49,29 @@ def check_addresses(builder: Builder) -> None:
                 )
 
 
-def words_of_halves(builder: Builder) -> set[int]:
-    """The 32-bit loads and stores in arrays that are also accessed 16 bits at a time."""
+def words_of_halves(builder: Builder, halves: Collection[Slot]) -> set[int]:
+    """The 32-bit loads and stores through `halves`, or in arrays that are also accessed 16 bits at a time."""
     words = set()
     sources: list[Operand] = [ArrayAddress(region) for region in builder.regions.values()]
     sources += [ArgumentSlot(number) for number in range(len(builder.slots))]
     for source in sources:
         accesses = list(_accesses_from(builder, source))
-        if any(access.address.size == 2 for _, access in accesses):
+        is_named = isinstance(source, ArgumentSlot) and builder.slots[source.number] in halves
+        if is_named or any(access.address.size == 2 for _, access in accesses):
             words |= {
                 pc for pc, access in accesses if access.address.size == 4 and not isinstance(access, Atomic)
             }
     return words
+
+
+def word_slots(builder: Builder) -> tuple[int, ...]:
+    """The arguments that the kernel may access 32 bits at a time through."""
+    return tuple(
+        number
+        for number, slot in enumerate(builder.slots)
+        if slot.size == 8
+        and any(access.address.size == 4 for _, access in _accesses_from(builder, ArgumentSlot(number)))
+    )
 
 
 def copied_slots(builder: Builder) -> tuple[int, ...]:
