@@ -87,7 +87,6 @@ def _of_operators(candidate: Trace) -> Iterator[Site]:
 
 
 def _of_launch(launch: Launch, origins: Sequence[Origin], launched_at: Location | None) -> Iterator[Site]:
-    offered = {offer for wait in launch.code if isinstance(wait, Wait) for offer in wait.offers}
     for instruction, origin in zip(launch.code, origins, strict=True):
         name, location = opcode_of(origin), origin.location or launched_at
         if name == "tt.extern_elementwise" and "fast" not in origin.text:
@@ -95,12 +94,10 @@ def _of_launch(launch: Launch, origins: Sequence[Origin], launched_at: Location 
         operation = instruction.operation if isinstance(instruction, Assign) else None
         if isinstance(operation, FloatUnary) and operation.op is Unary.CONVERT:
             source, target = operation.source, operation.rounding.format
-            assert isinstance(instruction, Assign)
-            # Capture itself shuffles a double as one float, and says so.
-            is_shuffled = source is Format.F64 and Register(instruction.register) in offered
-            if not (source.is_integer or target.is_integer or is_shuffled) and _narrows(
-                source.value, target.value
-            ):
+            is_float = not (
+                source.is_integer or target.is_integer or is_shuffled_double(instruction, launch.code)
+            )
+            if is_float and _narrows(source.value, target.value):
                 yield _narrowing(source.value, target.value, name, location)
         if _uses_tf32(name, origin.text):
             yield _narrowing("f32", "tf32", name, location)
@@ -108,6 +105,14 @@ def _of_launch(launch: Launch, origins: Sequence[Origin], launched_at: Location 
             yield Site("approx", f"{spelling(name)} is approximate", location)
         elif "ftz" in name.split("."):
             yield Site("approx", f"{name} flushes subnormal numbers to zero", location)
+
+
+def is_shuffled_double(instruction: Instruction, code: Sequence[Instruction]) -> bool:
+    """Capture itself shuffles a double as one float, and says so. The kernel that ships does not."""
+    match instruction:
+        case Assign(register, FloatUnary(Unary.CONVERT, Format.F64)):
+            return any(isinstance(wait, Wait) and Register(register) in wait.offers for wait in code)
+    return False
 
 
 def opcode_of(origin: Origin) -> str:
