@@ -163,8 +163,9 @@ theorem unsigned_identities (identity : Identity claim a b) (arrays env) :
     obtain ⟨⟨x, left⟩, y, right⟩ := And.intro (value a) (value b)
     have zeros : (∃ z ∈ (float32 library).apply₁ .neg y, IsZero z) ↔ ∃ z ∈ y, IsZero z := by
       cases y <;> simp [Arithmetic.apply₁, float32, unary, isZero_neg]
-    simp only [left, right, lifted₁, lifted_div, zeros]
+    simp only [left, right, lifted₁, lifted_div]
     by_cases zero : ∃ z ∈ y, IsZero z <;> simp only [zero, if_true, if_false] <;>
+      (try first | rw [if_pos (zeros.2 zero)] | rw [if_neg (mt zeros.1 zero)]) <;>
       first | rfl | exact signed (.negDiv (v 0) (v 1)) [x, y] | exact signed (.divNeg (v 0) (v 1)) [x, y]
   case recip a =>
     cases a.eval _ arrays env <;>
@@ -229,7 +230,7 @@ theorem unsigned_finite (float : IsFloat32 x) : IsFinite claim (unsigned library
     (lifted₂ (by decide) _ (some x)).trans (congrArg (Option.map unsign) finite.below), fun _ => ?_⟩
   obtain ⟨size, sized⟩ := Option.isSome_iff_exists.1 (Option.filter_eq_some_iff.1 float.choose_spec).2
   have zeros : ∀ s, unsign ((signed s (some 0)).round (.of .f32)) = unsign (.finite 0) := by decide +kernel
-  refine (lifted₂ (op := .mul) (by decide) _ (some x)).trans ?_
+  refine (lifted₂ (op := .mul) (by decide) ((float32 library).literal .f32 0) (some x)).trans ?_
   simp [closed, zero, Term.eval, unsigned, float32, ofBits_zero, Arithmetic.apply₂, binary, mul, sized, rounded,
     show (Number.finite 0).size = some 0 from rfl, Rat.zero_mul, zeros]
 
