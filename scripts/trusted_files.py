@@ -8,7 +8,7 @@ ROOT = Path(__file__).resolve().parents[1]
 PAGE = ROOT / "docs" / "trust.md"
 PACKAGE = ROOT / "src" / "kernlark"
 # Packages that only propose or test. All other Python is trusted, so new code is listed unless named here.
-UNTRUSTED_PACKAGES = ("agents", "conformance", "prove", "refute")
+UNTRUSTED_PACKAGES = ("agents", "conformance", "prove", "refute", "workspace")
 
 _TABLE = re.compile(r"(?<=<!-- files -->\n).*(?=<!-- end of files -->)", flags=re.DOTALL)
 

@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from kernlark.agents.generator import generate
     from kernlark.agents.model import LanguageModel
     from kernlark.agents.scoring import score
-    from kernlark.api import Finding, Result, Verdict, check, safety, verify
+    from kernlark.api import Finding, Result, Verdict, check, list_goals, prove_goals, safety, verify
     from kernlark.batching import batch
     from kernlark.library import load
 
@@ -19,7 +19,9 @@ __all__ = [
     "batch",
     "check",
     "generate",
+    "list_goals",
     "load",
+    "prove_goals",
     "safety",
     "score",
     "verify",

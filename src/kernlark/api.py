@@ -11,17 +11,17 @@ from typing import Any, Literal
 from kernlark import builds, pipeline, subject
 from kernlark.callables import Examples
 from kernlark.certificate import folder
-from kernlark.errors import InputError, UnsupportedError
+from kernlark.errors import InputError, UndecidedError, UnsupportedError
 from kernlark.options import imprecision
 from kernlark.options.choices import Options, Request
 from kernlark.options.decoys import KERNEL_WORK, KernelWork, require_work
 from kernlark.options.sizes import require_constants, shapes, spelled
 from kernlark.options.work import require_kernel
 from kernlark.report.recorder import Progress, Recorder
-from kernlark.report.result import Finding, RefutedError, Result, Verdict, combined
+from kernlark.report.result import Finding, OpenGoal, RefutedError, Result, Verdict, combined
 from kernlark.sources import Libraries, PathLike, load_inputs, load_pair, load_source
 
-__all__ = ["Finding", "Result", "Verdict", "check", "safety", "verify"]
+__all__ = ["Finding", "Result", "Verdict", "check", "list_goals", "prove_goals", "safety", "verify"]
 
 DEFAULT_ARCH = "sm_80"
 DEFAULT_TIMEOUT = 600.0
@@ -67,9 +67,10 @@ def verify(
 
     Each is a path, or Python source (a string with a line break in it). Or both are functions, and `inputs`
     is a list of example arguments, or a function that returns one. If the verdict is `verified`,
-    a certificate is written to the folder `out`, and if it is `refuted`, `repro.py` is. `progress` is given
-    the name of each stage as it starts. `sizes` maps a constant's name to a value or a list of values,
-    and `timeout` covers all the shapes. The other keywords are the command line's options.
+    a certificate is written to the folder `out`, and if it is `refuted`, `repro.py` is. If it is `unknown`
+    with open goals, a workspace is. `progress` is given the name of each stage as it starts. `sizes` maps a
+    constant's name to a value or a list of values, and `timeout` covers all the shapes. The other keywords
+    are the command line's options.
     """
     try:
         choices = require_options(timeout, arith, arch, mode, sizes, accept, assume, params, unrolling)
@@ -195,8 +196,37 @@ def check(
     return replace(result, sizes=dict(stored.options.sizes))
 
 
+def list_goals(workspace: PathLike) -> tuple[OpenGoal, ...]:
+    """The goals in a folder that `verify` wrote. Raises `InputError` if it is no workspace."""
+    from kernlark.finishing import goals_in
+
+    return goals_in(Path(workspace))
+
+
+def prove_goals(
+    workspace: PathLike, *, timeout: float = DEFAULT_TIMEOUT, progress: Progress | None = None
+) -> Result:
+    """Check the answers and the witness in a workspace. Once `verified`, it is a certificate."""
+    from kernlark.finishing import finish
+
+    if Path(workspace, folder.MANIFEST).exists():
+        result = check(workspace, timeout=timeout, progress=progress)
+        return replace(result, certificate=os.fspath(workspace) if result else None)
+    run = Recorder("exact", timeout, progress)
+    try:
+        _require_timeout(timeout)
+        return finish(Path(workspace), run)
+    except RefutedError as error:
+        return _refutation(error, workspace, run)
+    except Exception as error:
+        return run.stopped(error)
+
+
 def _verify(request: Request, search: _Search, out: PathLike | None, run: Recorder) -> Result:
+    subjects: list[subject.Subject] = []
+
     def attempt(traces: subject.Traces, patience: float | None) -> folder.Certificate:
+        subjects.clear()
         translated = pipeline.translated(request, traces, run)
         if search.require_kernels:
             require_kernel(translated.plain, translated.candidate)
@@ -205,6 +235,7 @@ def _verify(request: Request, search: _Search, out: PathLike | None, run: Record
         if search.forbid:
             sites = imprecision.sites(translated.plain, translated.candidate)
             imprecision.require_none(search.forbid, sites, translated.reference)
+        subjects.extend([translated] if patience is None else [])
         return pipeline.prove(translated, run, search.suggest, patience)
 
     try:
@@ -217,15 +248,25 @@ def _verify(request: Request, search: _Search, out: PathLike | None, run: Record
         folder.write_certificate(certificate, Path(out))
         return run.verified(os.fspath(out))
     except RefutedError as error:
-        result = run.stopped(error)
-        if out is not None and error.repro is not None:
-            try:
-                result = replace(result, repro=os.fspath(folder.write_repro(error.repro, Path(out))))
-            except InputError as failure:
-                result = replace(result, warnings=(*result.warnings, str(failure)))
-        return replace(result, verified_with=error.remedy() if error.remedy else (), seconds=run.seconds)
+        return _refutation(error, out, run)
+    except UndecidedError as error:
+        if out is None or not subjects:
+            return run.stopped(error)
+        from kernlark.finishing import hand_over
+
+        return hand_over(subjects[-1], error, Path(out), run)
     except Exception as error:
         return run.stopped(error)
+
+
+def _refutation(error: RefutedError, out: PathLike | None, run: Recorder) -> Result:
+    result = run.stopped(error)
+    if out is not None and error.repro is not None:
+        try:
+            result = replace(result, repro=os.fspath(folder.write_repro(error.repro, Path(out))))
+        except InputError as failure:
+            result = replace(result, warnings=(*result.warnings, str(failure)))
+    return replace(result, verified_with=error.remedy() if error.remedy else (), seconds=run.seconds)
 
 
 def _folders(out: PathLike, choices: Sequence[Options]) -> Sequence[PathLike]:

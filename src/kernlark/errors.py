@@ -22,6 +22,8 @@ class UndecidedError(Exception):
     """Neither a proof nor a counterexample can be given. The verdict is `unknown`."""
 
     kind = "unknown"
+    unfinished: object = None
+    """How far the search had got, for a workspace to go on from."""
 
     def __init__(self, message: str, *locations: Location | None) -> None:
         super().__init__(message)

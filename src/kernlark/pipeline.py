@@ -1,4 +1,4 @@
-"""The steps of a run, in order. `prove` and `replay` return only if Lean's kernel accepted the theorem.
+"""The steps of a run. `prove`, `answered` and `replay` return only if Lean's kernel accepted the theorem.
 
 This is the one trusted module that calls the prover. It takes from it only proposals: text for the
 acceptance step, and choices that are printed with the result. The prover's modules are imported where
@@ -6,7 +6,7 @@ they are used, since the solvers are slow to load and `check` needs none.
 """
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -55,31 +55,91 @@ def translated(request: Request, traces: Traces, run: Recorder) -> Subject:
 
 
 def prove(
-    subject: Subject, run: Recorder, suggest: bool = False, patience: float | None = None
+    subject: Subject,
+    run: Recorder,
+    suggest: bool = False,
+    patience: float | None = None,
+    invariants: Mapping[str, str] | None = None,
 ) -> Certificate:
-    """With `suggest`, a wrong output's `RefutedError` can look for options under which there is a proof."""
-    from kernlark.refute import Refutation, decide
-    from kernlark.refute.report import refuted
+    """With `suggest`, a wrong output's `RefutedError` can look for options under which there is a proof.
 
-    install_lean(run)
-    with run.off_the_clock():
-        install_replay()
+    `invariants` are the answers to goals of stage 1.
+    """
+    from kernlark.refute import Refutation, decide
+    from kernlark.workspace.invariants import invariants_in
+
+    _install(run)
     deadline = (
         run.deadline if patience is None else Deadline.after(min(patience, run.deadline.remaining() / 4))
     )
-    proof = decide(subject.translation, deadline, run.start, hasty=patience is not None)
+    forms = invariants_in(invariants or {})
+    proof = decide(subject.translation, deadline, run.start, patience is not None, forms)
     if isinstance(proof, Refutation):
-        options, traces = subject.request.options, (subject.reference, subject.candidate)
-        projections = projections_of(options, subject.plain, *traces)
-        sources = _runnable(subject.request)
-        error = refuted(proof, subject.translation, sources, traces, projections, options.mode)
+        error = _refuted(subject, proof)
         if suggest and error.finding.kind == "wrong_output":
             error.remedy = partial(_remedy, subject, proof, run)
         raise error
     for stage, summary in proof.summaries.items():
         run.summarize(stage, summary)
     run.start("acceptance")
-    return _certified(subject, proof, run)
+    return replace(_certified(subject, proof, run), answers=dict(invariants or {}))
+
+
+def drafted(subject: Subject, proof: "Proof | None") -> Certificate:
+    """A certificate that is not checked yet. With no proof, it only keeps the traces."""
+    request, readings, starts = (
+        subject.request,
+        proof.readings if proof else (),
+        proof.starts if proof else (),
+    )
+    return Certificate(
+        problem=request.problem,
+        solution=request.solution,
+        arch=request.arch,
+        reference=subject.reference,
+        candidate=subject.candidate,
+        readings=tuple(readings),
+        statement=statement_text(_stated(subject, starts), readings),
+        proof=proof.text if proof else "",
+        tools=tool_versions(),
+        starts=tuple(starts),
+        options=request.options,
+        inputs=request.inputs,
+    )
+
+
+def answered(subject: Subject, draft: Certificate, answers: Mapping[str, str], run: Recorder) -> Certificate:
+    """Accepts a draft with the answers to its goals."""
+    from kernlark.workspace.answers import spliced
+
+    run.start("acceptance")
+    certificate = replace(draft, proof=spliced(draft.proof, answers), answers=dict(answers))
+    _accept(certificate, _stated(subject, draft.starts), run)
+    return certificate
+
+
+def try_witness(subject: Subject, witness: str, answers: Mapping[str, str], run: Recorder) -> None:
+    """Raises `RefutedError` if a proposed witness is replayed."""
+    from kernlark.workspace.witnesses import replayed
+
+    _install(run)
+    if found := replayed(witness, subject.translation, answers, run.deadline):
+        raise _refuted(subject, found)
+
+
+def _install(run: Recorder) -> None:
+    install_lean(run)
+    with run.off_the_clock():
+        install_replay()
+
+
+def _refuted(subject: Subject, refutation: "Refutation") -> RefutedError:
+    from kernlark.refute.report import refuted
+
+    options, traces = subject.request.options, (subject.reference, subject.candidate)
+    projections = projections_of(options, subject.plain, *traces)
+    sources = _runnable(subject.request)
+    return refuted(refutation, subject.translation, sources, traces, projections, options.mode)
 
 
 def search_source(request: Request, captures: Captures, run: Recorder) -> None:
@@ -87,9 +147,7 @@ def search_source(request: Request, captures: Captures, run: Recorder) -> None:
     from kernlark.refute import find_source_fault
     from kernlark.refute.report import refuted
 
-    install_lean(run)
-    with run.off_the_clock():
-        install_replay()
+    _install(run)
     captures.traces("rolled", run)  # an error in this build is the user's
     start = run.checkpoint()
     try:
@@ -129,11 +187,24 @@ def replay(certificate: Certificate, sources: tuple[Source, ...] | None, run: Re
     subject = translated(request, stored, run)
     if not is_current(certificate.tools):
         run.warn(["another build of kernlark made this certificate, so its task was proved afresh"])
-        prove(subject, run)
-        return
+        return _prove_afresh(subject, certificate.answers, run)
     install_lean(run)
     run.start("acceptance")
     _accept(certificate, _stated(subject, certificate.starts), run)
+
+
+def _prove_afresh(subject: Subject, answers: Mapping[str, str], run: Recorder) -> None:
+    from kernlark.workspace.leftover import left_open
+
+    try:
+        prove(subject, run, invariants=answers)
+    except UndecidedError as error:
+        left = left_open(subject.translation, error, run.deadline) if answers else None
+        if not (left and left.draft and all(goal.name in answers for goal in left.goals)):
+            raise
+        answered(
+            subject, drafted(subject, left.draft), {goal.name: answers[goal.name] for goal in left.goals}, run
+        )
 
 
 def _require_same_sources(given: Sequence[Source], stored: Sequence[Source]) -> None:
@@ -207,22 +278,8 @@ def _stated(subject: Subject, starts: Sequence[Start]) -> Translation:
 
 
 def _certified(subject: Subject, proof: "Proof", run: Recorder) -> Certificate:
-    request, translation = subject.request, _stated(subject, proof.starts)
-    certificate = Certificate(
-        problem=request.problem,
-        solution=request.solution,
-        arch=request.arch,
-        reference=subject.reference,
-        candidate=subject.candidate,
-        readings=tuple(proof.readings),
-        statement=statement_text(translation, proof.readings),
-        proof=proof.text,
-        tools=tool_versions(),
-        starts=tuple(proof.starts),
-        options=request.options,
-        inputs=request.inputs,
-    )
-    _accept(certificate, translation, run)
+    certificate = drafted(subject, proof)
+    _accept(certificate, _stated(subject, proof.starts), run)
     return certificate
 
 

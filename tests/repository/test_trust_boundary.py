@@ -44,6 +44,8 @@ def test_only_the_pipeline_calls_untrusted_python():
         if file.suffix == ".py"
         for name in python_imports(file)
         if name.split(".")[:2] in [["kernlark", package] for package in UNTRUSTED_PACKAGES]
+        # It keeps the workspace's files, and gets each verdict from the pipeline.
+        if (file.name, name.split(".")[1]) != ("finishing.py", "workspace")
     }
     assert crossings == {
         ("pipeline.py", "kernlark.refute.decide"),
@@ -52,6 +54,11 @@ def test_only_the_pipeline_calls_untrusted_python():
         ("pipeline.py", "kernlark.refute.report.refuted"),
         ("pipeline.py", "kernlark.refute.nearby.nearby_proofs"),
         ("pipeline.py", "kernlark.prove.proof.Proof"),
+        ("pipeline.py", "kernlark.workspace.answers.spliced"),
+        ("pipeline.py", "kernlark.workspace.invariants.invariants_in"),
+        ("pipeline.py", "kernlark.workspace.leftover.left_open"),
+        ("pipeline.py", "kernlark.workspace.witnesses.replayed"),
+        ("cli/goals.py", "kernlark.workspace.Toolbox"),
         ("pipeline.py", "kernlark.prove.specification.derive_specification"),
         ("__init__.py", "kernlark.agents.generator.generate"),
         ("__init__.py", "kernlark.agents.model.LanguageModel"),

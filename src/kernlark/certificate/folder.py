@@ -19,6 +19,10 @@ from kernlark.options.sizes import as_size
 from kernlark.options.starts import Start
 
 MANIFEST = "certificate.json"
+WORKSPACE = "workspace.json"
+"""In place of the manifest while goals are open. The proof is then a draft, which lacks their answers."""
+GOALS = "goals.json"
+_PROOFS = {MANIFEST: "Proof.lean", WORKSPACE: "Draft.lean"}
 _FORMAT = "kernlark certificate"
 # Version 1 has no options, starts or inputs file.
 _VERSION = 2
@@ -42,6 +46,8 @@ class Certificate:
     starts: tuple[Start, ...] = ()
     options: Options = field(default_factory=Options)
     inputs: Source | None = None
+    answers: Mapping[str, str] = field(default_factory=dict)
+    """What was supplied for each goal that automation left, in case the task must be proved afresh."""
 
     @property
     def request(self) -> Request:
@@ -56,22 +62,37 @@ def shape_folders(folder: Path) -> list[Path]:
 
 
 def require_replaceable(folder: Path) -> None:
-    """A certificate may go in a new or empty folder, or take the place of another certificate."""
+    """A certificate may go in a new or empty folder, or take the place of a certificate or a workspace."""
     try:
         if not folder.exists() or all(map(_is_repro, folder.iterdir())):
             return
-        _read_manifest(folder)
+        _read_manifest(folder, WORKSPACE if (folder / WORKSPACE).exists() else MANIFEST)
     except OSError as error:
         raise InputError(f"cannot write a certificate to {folder}: {error.strerror}") from error
     except InputError as error:
         raise InputError(f"{folder} is neither empty nor a certificate, so it is left alone") from error
 
 
+def answer_file(folder: Path, goal: object) -> Path:
+    if not (isinstance(goal, str) and re.fullmatch(r"[a-z]{1,20}(_[0-9]{1,9}){1,2}", goal)):
+        raise InputError(f"{folder} is malformed: {str(goal)[:40]!r} is not the name of a goal")
+    return folder / "goals" / f"{goal}.lean"
+
+
 def write_certificate(certificate: Certificate, folder: Path) -> None:
-    """Files that are no part of a certificate stay as they are."""
+    """Files that are no part of a certificate, or of a workspace that it finishes, stay as they are."""
+    _write(certificate, folder, MANIFEST)
+
+
+def write_workspace(draft: Certificate, folder: Path) -> None:
+    _write(draft, folder, WORKSPACE)
+
+
+def _write(certificate: Certificate, folder: Path, manifest: str) -> None:
     require_replaceable(folder)
+    finished = manifest == MANIFEST and (folder / WORKSPACE).exists()
     files = {
-        MANIFEST: json.dumps(_manifest(certificate), indent=2) + "\n",
+        manifest: json.dumps(_manifest(certificate), indent=2) + "\n",
         "problem.py": certificate.problem.text,
         "solution.py": certificate.solution.text,
         **({"inputs.py": certificate.inputs.text} if certificate.inputs else {}),
@@ -79,7 +100,7 @@ def write_certificate(certificate: Certificate, folder: Path) -> None:
         "solution.trace.json": trace_to_json(certificate.candidate),
         **_ptx_files(certificate.candidate),
         "Statement.lean": certificate.statement,
-        "Proof.lean": certificate.proof,
+        _PROOFS[manifest]: certificate.proof,
     }
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -92,6 +113,11 @@ def write_certificate(certificate: Certificate, folder: Path) -> None:
                 old.unlink()
         for name, text in files.items():
             (folder / name).write_text(text, encoding="utf-8")
+        for goal, text in certificate.answers.items():
+            (file := answer_file(folder, goal)).parent.mkdir(exist_ok=True)
+            file.write_text(text, encoding="utf-8")
+        for name in (WORKSPACE, _PROOFS[WORKSPACE], GOALS) if finished else ():
+            (folder / name).unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"cannot write a certificate to {folder}: {error.strerror}") from error
 
@@ -118,7 +144,17 @@ def _is_repro(file: Path) -> bool:
 
 def read_certificate(folder: Path) -> Certificate:
     """Raises InputError if the folder is unreadable, and RejectedError if its files contradict each other."""
-    manifest = _read_manifest(folder)
+    if (folder / WORKSPACE).exists() and not (folder / MANIFEST).exists():
+        raise InputError(f"{folder} is a workspace with open goals; `kernlark prove` makes it a certificate")
+    return _read_stored(folder, MANIFEST)
+
+
+def read_workspace(folder: Path) -> Certificate:
+    return _read_stored(folder, WORKSPACE)
+
+
+def _read_stored(folder: Path, file: str) -> Certificate:
+    manifest = _read_manifest(folder, file)
     if (version := manifest.get("version")) not in (1, _VERSION):
         raise InputError(f"{folder} is a certificate of version {version!r}, which needs a newer kernlark")
     if _field(manifest, "arithmetic", str) != "exact":
@@ -132,17 +168,22 @@ def read_certificate(folder: Path) -> Certificate:
         candidate=trace_from_json(_read(folder / "solution.trace.json")),
         readings=tuple(_parse_reading(entry) for entry in _field(manifest, "readings", list)),
         statement=_read(folder / "Statement.lean"),
-        proof=_read(folder / "Proof.lean"),
+        proof=_read(folder / _PROOFS[file]),
         tools={name: _field(tools, name, str) for name in tools},
         starts=tuple(map(_parse_start, _field({"starts": []} | manifest, "starts", list))),
         options=_parse_options(manifest["options"]) if "options" in manifest else Options(),
         inputs=_read_source(folder, "inputs.py", manifest["inputs"]) if manifest.get("inputs") else None,
+        answers=_read_answers(folder, _field({"answers": []} | manifest, "answers", list)),
     )
     for name, text in _ptx_files(certificate.candidate).items():
         if _read(folder / name).splitlines() != text.splitlines():
             kind = "PTX" if name.endswith(".ptx") else "IR"
             raise RejectedError(f"{name} is not the {kind} that the certificate's trace holds")
     return certificate
+
+
+def _read_answers(folder: Path, goals: list[object]) -> dict[str, str]:
+    return {str(goal): _read(answer_file(folder, goal)) for goal in goals}
 
 
 def _ptx_files(trace: Trace) -> dict[str, str]:
@@ -186,6 +227,7 @@ def _manifest(certificate: Certificate) -> dict[str, object]:
             }
             for reading in certificate.readings
         ],
+        "answers": list(certificate.answers),
         "tools": dict(certificate.tools),
     }
 
@@ -201,11 +243,11 @@ def _read(path: Path) -> str:
         raise InputError(f"cannot read {path}: it is not UTF-8 text") from error
 
 
-def _read_manifest(folder: Path) -> dict[str, Any]:
+def _read_manifest(folder: Path, file: str) -> dict[str, Any]:
     try:
-        manifest = json.loads(_read(folder / MANIFEST))
+        manifest = json.loads(_read(folder / file))
     except (ValueError, RecursionError) as error:
-        raise InputError(f"{folder / MANIFEST} is not JSON: {error}") from error
+        raise InputError(f"{folder / file} is not JSON: {error}") from error
     if not isinstance(manifest, dict) or manifest.get("format") != _FORMAT:
         raise InputError(f"{folder} is not a kernlark certificate")
     return manifest

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from kernlark import api
-from kernlark.cli import agents, batch, tools
+from kernlark.cli import agents, batch, goals, tools
 from kernlark.cli.arguments import parse, verify_keywords
 from kernlark.errors import InputError
 from kernlark.report.result import Finding, Result, Verdict
@@ -46,6 +46,8 @@ def run(arguments: Sequence[str]) -> int:
         return tools.doctor()
     if options.command == "batch":
         return _batch(options)
+    if options.command == "goals":
+        return _goals(options)
     if options.command == "generate":
         return agents.generate(options, verify_keywords(options))
     if options.command == "conformance":
@@ -56,6 +58,13 @@ def run(arguments: Sequence[str]) -> int:
 def _batch(options: Namespace) -> int:
     try:
         return batch.run(options, verify_keywords(options))
+    except InputError as error:
+        return _show(Result(Verdict.ERROR, (Finding("input", str(error)),)), options.json)
+
+
+def _goals(options: Namespace) -> int:
+    try:
+        return goals.run(options)
     except InputError as error:
         return _show(Result(Verdict.ERROR, (Finding("input", str(error)),)), options.json)
 
@@ -79,6 +88,8 @@ def _decide(options: Namespace) -> Result:
     def progress(stage: str) -> None:
         _log.info("%s ...", stage)
 
+    if options.command == "prove":
+        return api.prove_goals(options.workspace, timeout=options.timeout, progress=progress)
     if options.command == "check":
         return api.check(
             options.certificate,

@@ -137,7 +137,9 @@ def parse(arguments: Sequence[str]) -> Namespace:
     verify.add_argument("problem", type=Path, help="defines Model and get_inputs, or is itself a solution")
     verify.add_argument("solution", type=Path, help="defines ModelNew")
     add_verify_options(verify)
-    verify.add_argument("--out", type=Path, metavar="DIR", help="write a certificate, or repro.py, here")
+    verify.add_argument(
+        "--out", type=Path, metavar="DIR", help="write a certificate, repro.py or the open goals here"
+    )
 
     safety = command("safety", "prove only that a solution has no race or other fault", _EXIT_CODES)
     safety.add_argument("solution", type=Path, help="defines ModelNew, and get_inputs if no problem is given")
@@ -152,13 +154,21 @@ def parse(arguments: Sequence[str]) -> Namespace:
     check.add_argument("problem", type=Path, nargs="?", help="the problem that it should be about")
     check.add_argument("solution", type=Path, nargs="?", help="the solution that it should be about")
 
+    goals = command("goals", "list the goals that automation left open")
+    goals.add_argument("--json", action="store_true", help="print them as one JSON object")
+    goals.add_argument("--search", metavar="WORDS", help="search the library's lemmas instead")
+    prove = command("prove", "check the answers to open goals, and finish the certificate", _EXIT_CODES)
+    for finishing in (goals, prove):
+        finishing.add_argument("workspace", type=Path, help="a folder written by verify --out")
+
     for comparing in (verify, check):
         comparing.add_argument(
             "--inputs", type=Path, metavar="PROBLEM", help="compare two solutions, on this file's get_inputs"
         )
 
-    for deciding in (verify, safety, check):
-        add_library_option(deciding)
+    for deciding in (verify, safety, check, prove):
+        if deciding is not prove:
+            add_library_option(deciding)
         deciding.add_argument("--json", action="store_true", help="print the result as one JSON object")
         deciding.add_argument(
             "--timeout",

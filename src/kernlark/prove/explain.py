@@ -34,10 +34,10 @@ class FailedGoalError(OpenObligationError):
         values: tuple[int, ...] | None,
     ) -> None:
         self.plans, self.duty, self.values = plans, duty, values
-        super().__init__(f"could not show that {_claim(translation, duty)}", *locations(translation, duty))
+        super().__init__(f"could not show that {claim_of(translation, duty)}", *locations(translation, duty))
 
 
-def _claim(translation: Translation, duty: GoalDuty) -> str:
+def claim_of(translation: Translation, duty: GoalDuty) -> str:
     place = duty.place
     if place.step is None:
         return f"every cell of {translation.results[place.result or 0].name} is written"

@@ -8,13 +8,15 @@ from math import inf
 
 from kernlark.certificate.statement import list_definition
 from kernlark.deadline import Deadline
+from kernlark.errors import UndecidedError
 from kernlark.lang.reading import Reading
 from kernlark.lang.syntax import Node
 from kernlark.lang.task import Translation
 from kernlark.options.starts import Start
 from kernlark.prove.dataflow import LeanText
 from kernlark.prove.duties import GoalDuty
-from kernlark.prove.equivalence import prove_equivalence
+from kernlark.prove.equivalence import Equivalence, prove_equivalence
+from kernlark.prove.equivalence.search import Unfinished
 from kernlark.prove.plan import Loop, Split, WaitEffect
 from kernlark.prove.reduction import Reduction
 from kernlark.prove.sharing import Sharing
@@ -35,7 +37,16 @@ class Proof:
 
 
 def finish_proof(translation: Translation, reduction: Reduction, deadline: Deadline) -> Proof:
-    equivalence = prove_equivalence(translation, reduction.dataflow, deadline)
+    try:
+        equivalence = prove_equivalence(translation, reduction.dataflow, deadline)
+    except UndecidedError as error:
+        if isinstance(error.unfinished, Unfinished):
+            error.unfinished.reduction = reduction
+        raise
+    return joined_proof(translation, reduction, equivalence)
+
+
+def joined_proof(translation: Translation, reduction: Reduction, equivalence: Equivalence) -> Proof:
     stages = summaries(reduction) | {"equivalence": equivalence.summary}
     text = lean_file(reduction_text(translation, reduction), equivalence.lean)
     return Proof(text, equivalence.readings, stages, equivalence.starts)
@@ -49,9 +60,10 @@ def safety_proof(translation: Translation, reduction: Reduction) -> Proof:
 
 
 def summaries(reduction: Reduction) -> dict[str, str]:
+    goals = len(reduction.goals) + len(reduction.answered)
     return {
         "segments": _structure(reduction),
-        "safety": f"no race, in bounds, terminates ({len(reduction.goals)} index goals)",
+        "safety": f"no race, in bounds, terminates ({goals} index goals)",
     }
 
 
@@ -82,6 +94,10 @@ def reduction_text(translation: Translation, reduction: Reduction) -> LeanText:
         *listed("plans", "StepPlan", reduction.plans, (notes.name for notes in translation.steps)),
         *listed("equations", "Equation", dataflow.equations, places),
     ]
+    settled, imports = "settled_of_check", "Kernlark.Check.Program"
+    if reduction.answered:
+        declarations += listed("answered", "Goals.Proved", reduction.answered, [""] * len(reduction.answered))
+        settled, imports = "Goals.settled_besides answered", "Kernlark.Goals"
     groups, equations, joined = "(task.duties plans)", "equations", "{}"
     starts = _batches(reduction.goals)
     for k, (start, end) in enumerate(pairwise([*starts, inf])):
@@ -95,13 +111,13 @@ def reduction_text(translation: Translation, reduction: Reduction) -> LeanText:
             claim, proof = f"({groups}.take {m}) ({equations}.take {n})", f"(.append {m} {n} {proof} {{}})"
             groups, equations = f"({groups}.drop {m})", f"({equations}.drop {n})"
         declarations.append(
-            f"theorem settled{k} : Settled {claim} :=\n  settled_of_check certificates{k} (by decide +kernel)"
+            f"theorem settled{k} : Settled {claim} :=\n  {settled} certificates{k} (by decide +kernel)"
         )
         joined = joined.format(proof)
     declarations.append(
         f"theorem reduction : task.ReducesTo equations :=\n  Task.reducesTo_of_settled plans {joined}"
     )
-    return LeanText(("Kernlark.Check.Program",), tuple(declarations))
+    return LeanText((imports,), tuple(declarations))
 
 
 def _batches(goals: Sequence[GoalDuty]) -> list[int]:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from kernlark.deadline import Deadline
+from kernlark.errors import OutOfTimeError
 from kernlark.lang.goal import Goal
 from kernlark.lang.syntax import Node
 from kernlark.lang.task import LaunchStep, Translation
@@ -12,12 +13,15 @@ from kernlark.prove.dataflow import Dataflow
 from kernlark.prove.duties import Cause, EquationDuty, GoalDuty, list_duties
 from kernlark.prove.explain import FailedGoalError, locations
 from kernlark.prove.index import CounterexampleError, NoProofError, prove
-from kernlark.prove.plan import StepPlan
+from kernlark.prove.plan import LaunchPlan, Placement, StepPlan
 from kernlark.prove.safety import Buffers, complete_plan, plan_compute
 from kernlark.prove.segments import find_segments
+from kernlark.prove.segments.invariants import Invariants, LongLoopError
 
 # The goals that mean a fault come first, so that a report names the fault and not what follows from it.
 _FAULTS = [Cause.LAUNCH, Cause.DIVERGENCE, Cause.BOUNDS, Cause.ALIGNMENT, Cause.RACE]
+# One goal gets a quarter of the time, or this much, so that time is left to say which goal is open.
+_LEAST_SECONDS = 20.0
 
 
 @dataclass(frozen=True)
@@ -27,18 +31,31 @@ class Reduction:
     certificates: tuple[Node, ...]
     dataflow: Dataflow
     equation_groups: tuple[int, ...]
+    answered: tuple[Node, ...] = ()
+    """Proofs of the other goals, which rest on answers."""
 
 
 def find_plans(
-    translation: Translation, deadline: Deadline, progress: Callable[[str], None]
+    translation: Translation,
+    deadline: Deadline,
+    progress: Callable[[str], None],
+    invariants: Invariants | None = None,
 ) -> tuple[StepPlan, ...]:
     task = translation.task
     arrays = itertools.count(max(task.input_count + len(task.reference), len(task.buffers)))
+
+    def outline(number: int, step: LaunchStep) -> LaunchPlan | Placement:
+        own = {head: forms for (at, head), forms in (invariants or {}).items() if at == number}
+        notes = translation.steps[number]
+        try:
+            return find_segments(step.launch, notes, task.buffers, arrays, deadline, bool(task.results), own)
+        except LongLoopError as error:
+            error.step = number
+            raise
+
     progress("segments")
     outlines = {
-        number: find_segments(
-            step.launch, translation.steps[number], task.buffers, arrays, deadline, bool(task.results)
-        )
+        number: outline(number, step)
         for number, step in enumerate(task.steps)
         if isinstance(step, LaunchStep)
     }
@@ -52,18 +69,42 @@ def find_plans(
     )
 
 
-def reduce(translation: Translation, deadline: Deadline, progress: Callable[[str], None]) -> Reduction:
-    plans = find_plans(translation, deadline, progress)
+def reduce(
+    translation: Translation,
+    deadline: Deadline,
+    progress: Callable[[str], None],
+    invariants: Invariants | None = None,
+) -> Reduction:
+    return settle(translation, find_plans(translation, deadline, progress, invariants), deadline)
+
+
+def settle(
+    translation: Translation,
+    plans: tuple[StepPlan, ...],
+    deadline: Deadline,
+    leave_open: Callable[[GoalDuty], Node] | None = None,
+    hopeless: Goal | None = None,
+) -> Reduction:
+    """`leave_open` gives a `Goals.Proved` for a goal that the search gives up on, as on `hopeless`."""
     duties = list_duties(translation.task, plans, deadline)
     goals = tuple(duty for duty in duties if isinstance(duty, GoalDuty))
     certificates: dict[Goal, Node] = {}
+    answered: dict[Goal, Node] = {}
     for duty in sorted(goals, key=_urgency):
+        if duty.goal in answered:
+            continue
+        seconds = _LEAST_SECONDS if leave_open else max(_LEAST_SECONDS, deadline.remaining() / 4)
         try:
-            certificates[duty.goal] = prove(duty.goal, deadline)
+            found = None if duty.goal == hopeless else _certificate(duty.goal, seconds, deadline)
         except CounterexampleError as counterexample:
             raise FailedGoalError(translation, plans, duty, counterexample.values) from None
-        except NoProofError:
-            raise FailedGoalError(translation, plans, duty, None) from None
+        if found is not None:
+            certificates[duty.goal] = found
+        elif leave_open:
+            answered[duty.goal] = leave_open(duty)
+        else:
+            raise FailedGoalError(translation, plans, duty, None)
+    goals = tuple(duty for duty in goals if duty.goal not in answered)
     equations = [duty for duty in duties if isinstance(duty, EquationDuty)]
     dataflow = Dataflow(
         tuple(duty.equation for duty in equations),
@@ -75,7 +116,16 @@ def reduce(translation: Translation, deadline: Deadline, progress: Callable[[str
         tuple(certificates[duty.goal] for duty in goals),
         dataflow,
         tuple(duty.place.group for duty in equations),
+        tuple(answered.values()),
     )
+
+
+def _certificate(goal: Goal, seconds: float, deadline: Deadline) -> Node | None:
+    try:
+        return prove(goal, Deadline.after(min(seconds, deadline.remaining())))
+    except (NoProofError, OutOfTimeError):
+        deadline.remaining()
+        return None
 
 
 def _urgency(duty: GoalDuty) -> tuple[float, int]:

@@ -4,6 +4,7 @@ import logging
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 from kernlark.deadline import Deadline
 from kernlark.errors import OutOfTimeError, UndecidedError
@@ -14,11 +15,13 @@ from kernlark.prove.explain import FailedGoalError
 from kernlark.prove.plan import StepPlan
 from kernlark.prove.proof import RECURSION_LIMIT, Proof, finish_proof, safety_proof, summaries
 from kernlark.prove.reduction import Reduction, reduce
+from kernlark.prove.segments.invariants import Invariants
 from kernlark.refute import faults
 from kernlark.refute.conditions import telling_probes
 from kernlark.refute.findings import Refutation, UninitializedRead
 from kernlark.refute.flow import flow_of
 from kernlark.refute.knowledge import knowledge_of
+from kernlark.refute.proposals import Proposal, try_proposal
 from kernlark.refute.replayer import Replayer, ReplayError, replaying
 from kernlark.refute.requests import Probe
 from kernlark.refute.values import ValueSearch
@@ -30,7 +33,11 @@ _log = logging.getLogger(__name__)
 
 
 def decide(
-    translation: Translation, deadline: Deadline, progress: Callable[[str], None], hasty: bool = False
+    translation: Translation,
+    deadline: Deadline,
+    progress: Callable[[str], None],
+    hasty: bool = False,
+    invariants: Invariants | None = None,
 ) -> Proof | Refutation:
     """A proof for Lean to check, or a replayed witness. With neither, raises why there is no proof.
 
@@ -43,7 +50,7 @@ def decide(
         progress("safety")
         return found
     try:
-        reduction = reduce(translation, proof_deadline, progress)
+        reduction = reduce(translation, proof_deadline, progress, invariants)
     except UndecidedError as error:
         if not hasty and (found := searches.after_safety_failed(error)):
             return found
@@ -71,6 +78,25 @@ def find_source_fault(translation: Translation, deadline: Deadline) -> Refutatio
     return None if isinstance(read, UninitializedRead) and read.event.region.space is Space.LOCAL else found
 
 
+def replay_proposal(
+    translation: Translation, proposal: Proposal, deadline: Deadline, invariants: Invariants
+) -> Refutation | None:
+    """What is proved of the steps lets a replay run only the threads that matter."""
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), RECURSION_LIMIT))
+    proved: Sequence[StepPlan] = ()
+    dataflow = None
+    try:
+        reduction = reduce(translation, Deadline.after(deadline.remaining() / 2), lambda _: None, invariants)
+        proved, dataflow = reduction.plans, reduction.dataflow
+    except FailedGoalError as error:
+        proved = error.plans[: error.duty.place.step]
+    except UndecidedError:
+        pass
+    return _Searches(translation, deadline).search(
+        proved, partial(try_proposal, proposal, len(proved)), dataflow
+    )
+
+
 class _Searches:
     def __init__(self, translation: Translation, deadline: Deadline) -> None:
         self._translation = translation
@@ -78,20 +104,20 @@ class _Searches:
         self._deadline = deadline
 
     def glance(self) -> Refutation | None:
-        return self._search((), lambda replayer, _: faults.glance(replayer))
+        return self.search((), lambda replayer, _: faults.glance(replayer))
 
     def sweep(self) -> Refutation | None:
-        return self._search((), lambda replayer, _: faults.sweep(replayer, 0))
+        return self.search((), lambda replayer, _: faults.sweep(replayer, 0))
 
     def quick_values(self, reduction: Reduction) -> Refutation | None:
-        return self._search(reduction.plans, lambda _, values: values.quickly(), reduction.dataflow)
+        return self.search(reduction.plans, lambda _, values: values.quickly(), reduction.dataflow)
 
     def thorough_values(self, reduction: Reduction) -> Refutation | None:
         def search(_: Replayer, values: ValueSearch) -> Refutation | None:
             hints = telling_probes(self._task, reduction, values.results, self._deadline)
             return values.thoroughly(hints)
 
-        return self._search(reduction.plans, search, reduction.dataflow) or self._search(
+        return self.search(reduction.plans, search, reduction.dataflow) or self.search(
             reduction.plans, lambda _, values: values.finely(), reduction.dataflow
         )
 
@@ -116,9 +142,9 @@ class _Searches:
                 or values.thoroughly(hints)
             )
 
-        return self._search(proved, search)
+        return self.search(proved, search)
 
-    def _search(
+    def search(
         self,
         proved: Sequence[StepPlan],
         search: Callable[[Replayer, ValueSearch], Refutation | None],

@@ -38,6 +38,36 @@ def sweep(replayer: Replayer, first_step: int) -> Refutation | None:
     return next(filter(None, sweeps), None)
 
 
+def on_inputs(
+    replayer: Replayer, first_step: int, inputs: Inputs, threads: Sequence[ThreadId]
+) -> Refutation | None:
+    """Runs these threads first, in each launch that has them. With none, those at the edges."""
+    if not threads:
+        return _sweep(replayer, first_step, inputs, _SWEEP_STEPS, values=True)
+    for number, step in list(enumerate(replayer.task.steps))[first_step:]:
+        if isinstance(step, LaunchStep):
+            leaders = _leaders(id for id in threads if is_launched(step.launch, id))
+            for alone in (True, False) if leaders else ():
+                turns = tuple(Turn(block, own, alone) for block, own in leaders.items())
+                answer = replayer.ask(AskFaults(number, turns, True), inputs, _LONG_STEPS)
+                if answer.faults:
+                    return refutation(replayer, answer.faults, inputs)
+    return None
+
+
+def is_launched(launch: Launch, id: ThreadId) -> bool:
+    point = (*id.block.children(), *id.thread.children())
+    extents = (*launch.grid.children(), *launch.block.children())
+    return all(0 <= index < extent for index, extent in zip(point, extents, strict=True))
+
+
+def _leaders(ids: Iterable[ThreadId]) -> dict[Dim3, tuple[Dim3, ...]]:
+    leaders: dict[Dim3, tuple[Dim3, ...]] = {}
+    for id in ids:
+        leaders[id.block] = (*leaders.get(id.block, ()), id.thread)
+    return leaders
+
+
 def _sweep(replayer: Replayer, first: int, inputs: Inputs, budget: int, values: bool) -> Refutation | None:
     steps = list(enumerate(replayer.task.steps))[first:]
     launches = [(number, step.launch) for number, step in steps if isinstance(step, LaunchStep)]
@@ -78,9 +108,7 @@ def follow(replayer: Replayer, number: int, values: Sequence[int]) -> Refutation
     """Run the threads that a counterexample to one of a launch's goals names."""
     task, step = replayer.task, replayer.task.steps[number]
     assert isinstance(step, LaunchStep)
-    leaders: dict[Dim3, tuple[Dim3, ...]] = {}
-    for id in _named_threads(step.launch, values):
-        leaders[id.block] = (*leaders.get(id.block, ()), id.thread)
+    leaders = _leaders(_named_threads(step.launch, values))
 
     def attempt(inputs: Inputs, alone: bool, computed: bool, budget: int) -> Refutation | None:
         turns = tuple(Turn(block, threads, alone) for block, threads in leaders.items())
@@ -102,11 +130,10 @@ def follow(replayer: Replayer, number: int, values: Sequence[int]) -> Refutation
 def _named_threads(launch: Launch, values: Sequence[int]) -> Iterator[ThreadId]:
     """A second thread follows the first one's loop counters. Any schedule is sound, so all places count."""
     padded = (*values, *[0] * THREAD_VARIABLES)
-    extents = (*launch.grid.children(), *launch.block.children())
     for start in (0, *range(THREAD_VARIABLES, len(values) - THREAD_VARIABLES + 1)):
         point = padded[start : start + THREAD_VARIABLES]
-        if all(0 <= index < extent for index, extent in zip(point, extents, strict=True)):
-            yield ThreadId(Dim3(*point[:3]), Dim3(*point[3:]))
+        if is_launched(launch, id := ThreadId(Dim3(*point[:3]), Dim3(*point[3:]))):
+            yield id
 
 
 def refutation(replayer: Replayer, faults: Iterable[Fault], inputs: Inputs) -> Refutation | None:

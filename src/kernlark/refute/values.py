@@ -84,6 +84,17 @@ class ValueSearch:
         thinning = wanting[0] if wanting and not tried[UNTHINNED] else UNTHINNED
         return self._run(self._routes[-1], _LAST, thinning, hints)
 
+    def on_inputs(self, inputs: Inputs, cells: tuple[Probe, ...]) -> Refutation | None:
+        """With no cells given, those that are most often wrong."""
+        cells = cells or self._probes(0, _QUICK.cells)
+        for route in dict.fromkeys([*self._routes, *self._machine]) if cells else ():
+            answer = self._replayer.ask(route(cells), inputs, _LAST.steps)
+            if answer.faults:
+                return faults.refutation(self._replayer, answer.faults, inputs)
+            if answer.difference:
+                return self._witness(route, answer.difference, inputs)
+        return None
+
     def finely(self) -> Refutation | None:
         flow = self._replayer.flow
         found = fine_gap(self._task, flow, self.results) if flow else None

@@ -135,7 +135,7 @@ class Recorder:
         if isinstance(error, InputError):
             return self._finish(Verdict.ERROR, Finding("input", " ".join(str(error).split())))
         if isinstance(error, UndecidedError):
-            lines = tuple(self._excerpt(location) for location in dict.fromkeys(error.locations))
+            lines = self.excerpts(error.locations)
             return self._finish(Verdict.UNKNOWN, Finding(error.kind, error.message, lines))
         _log.debug("internal error", exc_info=error)
         cause = " ".join(f"{type(error).__name__}: {error}".split())[:400]
@@ -154,6 +154,9 @@ class Recorder:
         return replace(
             self._result, verdict=verdict, findings=findings, stages=tuple(stages), seconds=self.seconds
         )
+
+    def excerpts(self, locations: Iterable[Location]) -> tuple[SourceLine, ...]:
+        return tuple(map(self._excerpt, dict.fromkeys(locations)))
 
     def _excerpt(self, location: Location) -> SourceLine:
         texts = {name: texts[0] for name, texts in self._files.items() if len(set(texts)) == 1}

@@ -108,6 +108,18 @@ class Tokens:
 
 
 @dataclass(frozen=True)
+class OpenGoal:
+    """What automation left of a stage, as a Lean file in a workspace. `claim` is in words."""
+
+    name: str
+    stage: str
+    claim: str
+    locations: tuple[SourceLine, ...]
+    answered: bool
+    file: str
+
+
+@dataclass(frozen=True)
 class Result:
     """`operators` are the steps of the candidate that PyTorch or the CUDA runtime carries out.
 
@@ -134,6 +146,8 @@ class Result:
     reference: Literal["Model", "ModelNew"] = "Model"
     sizes: dict[str, object] = field(default_factory=dict, hash=False)
     shapes: tuple["Result", ...] = ()
+    workspace: str | None = None
+    goals: tuple[OpenGoal, ...] = ()
     imprecisions: tuple[Imprecision, ...] = ()
     tokens: tuple[Tokens, ...] = ()
     transcript: str | None = None

@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
 
-from kernlark.report.result import Finding, Imprecision, Result, Tensor, Tokens, Verdict
+from kernlark.report.result import Finding, Imprecision, OpenGoal, Result, Tensor, Tokens, Verdict
 
 _SHORT_DTYPES = {"float16": "f16", "bfloat16": "bf16", "float32": "f32", "float64": "f64"}
 _CLAIMS = {
@@ -88,6 +88,9 @@ def _details(result: Result) -> Iterator[str]:
     yield from _rows("tokens", list(map(render_tokens, result.tokens)))
     yield from _rows("transcript", [result.transcript] if result.transcript else [])
     yield from _rows("warnings", result.warnings)
+    yield from _rows("goals", [f"{goal.file}{'   answered' * goal.answered}" for goal in result.goals])
+    if folder := result.workspace:
+        yield from _rows("workspace", [f"{folder}   (once answered: kernlark prove {shlex.quote(folder)})"])
     if folder := result.certificate:
         yield from _rows("certificate", [f"{folder}   (replay with: kernlark check {shlex.quote(folder)})"])
 
@@ -95,6 +98,13 @@ def _details(result: Result) -> Iterator[str]:
 def _imprecision(found: Imprecision) -> str:
     place = f"{found.location.file}:{found.location.line}: " if found.location else ""
     return place + found.description
+
+
+def goal_lines(goals: Sequence[OpenGoal]) -> Iterator[str]:
+    for goal in goals:
+        state = "answered" if goal.answered else "open"
+        yield printable(f"{goal.name} ({goal.stage}, {state}): {goal.claim}")
+        yield from (printable(f"  {line.file}:{line.line}   {line.text}") for line in goal.locations)
 
 
 def _rows(label: str, values: Sequence[str]) -> Iterator[str]:

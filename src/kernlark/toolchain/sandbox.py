@@ -9,7 +9,7 @@ import signal
 import subprocess
 import sys
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
@@ -61,31 +61,49 @@ def run(
 
     `memory` caps each process's writable private memory. Raises OutOfTimeError at the deadline.
     """
+    seconds = deadline.remaining()
+    with tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
+        streams = subprocess.DEVNULL, stdout, stderr
+        with started(command, scratch, readable, env, streams, memory, devices) as process:
+            try:
+                code = process.wait(seconds)
+            except subprocess.TimeoutExpired:
+                raise OutOfTimeError("out of time; --timeout allows more") from None
+        return Completed(code if code >= 0 else 128 - code, _beginning(stdout), _beginning(stderr))
+
+
+@contextlib.contextmanager
+def started(
+    command: Sequence[str | Path],
+    scratch: Path,
+    readable: Sequence[Path],
+    env: Mapping[str, str] | None,
+    streams: Sequence[int | IO[bytes]],
+    memory: int = DEFAULT_MEMORY,
+    devices: Sequence[Path] = (),
+) -> Iterator["subprocess.Popen[bytes]"]:
+    """A confined process with these standard streams. On leaving, it and its children are killed."""
     scratch = scratch.resolve()
     bubblewrap = _working_bubblewrap()
     confinement = _confinement(bubblewrap, scratch, readable, devices) if bubblewrap else []
     limiter = [sys.executable, "-I", "-S", "-c", _LIMITER, str(memory), str(_FILE_SIZE)]
     environment = {"PATH": "/usr/bin:/bin", "HOME": str(scratch), "TMPDIR": str(scratch), "LC_ALL": "C.UTF-8"}
-    seconds = deadline.remaining()
-    with tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
-        process = subprocess.Popen(
-            [*limiter, *confinement, *command],
-            cwd=scratch,
-            env={**environment, **(env or {})},
-            stdin=subprocess.DEVNULL,
-            stdout=stdout,
-            stderr=stderr,
-            start_new_session=True,
-        )
+    stdin, stdout, stderr = streams
+    with subprocess.Popen(
+        [*limiter, *confinement, *command],
+        cwd=scratch,
+        env={**environment, **(env or {})},
+        stdin=stdin,
+        stdout=stdout,
+        stderr=stderr,
+        start_new_session=True,
+    ) as process:
         try:
-            code = process.wait(seconds)
-        except subprocess.TimeoutExpired:
-            raise OutOfTimeError("out of time; --timeout allows more") from None
+            yield process
         finally:
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
             process.wait()
-        return Completed(code if code >= 0 else 128 - code, _beginning(stdout), _beginning(stderr))
 
 
 def read_result(path: Path, limit: int = 64 << 20) -> str | None:

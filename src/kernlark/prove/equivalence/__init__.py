@@ -6,7 +6,7 @@ Nothing here is trusted. The search writes derivations, which `Check/Equivalence
 from dataclasses import dataclass
 
 from kernlark.deadline import Deadline
-from kernlark.errors import OpenObligationError
+from kernlark.errors import OpenObligationError, UndecidedError
 from kernlark.lang.task import Translation
 from kernlark.options.starts import Start, with_starts
 from kernlark.prove.dataflow import Dataflow
@@ -28,7 +28,11 @@ def prove_equivalence(translation: Translation, dataflow: Dataflow, deadline: De
     for starts in guess_starts(translation.task, dataflow):
         try:
             found = search.prove_equivalence(with_starts(translation, starts), dataflow, deadline)
-        except OpenObligationError as error:
+        except UndecidedError as error:
+            if isinstance(error.unfinished, search.Unfinished):
+                error.unfinished.starts = starts
+            if not isinstance(error, OpenObligationError):
+                raise
             failures.append(error)
         else:
             return Equivalence(**vars(found), starts=starts)

@@ -1,15 +1,17 @@
 """Finds a derivation for each result: expands both sides to the inputs, and matches them."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, partial
 
 from kernlark.deadline import Deadline
-from kernlark.errors import Location, OpenObligationError
+from kernlark.errors import Location, OpenObligationError, UndecidedError
 from kernlark.lang.goal import Equation
 from kernlark.lang.reading import Reading
 from kernlark.lang.task import LaunchStep, Translation
 from kernlark.lang.term import Comparison, Read, Select, Term
+from kernlark.options.starts import Start
 from kernlark.prove.dataflow import Dataflow, LeanText
 from kernlark.prove.equivalence.attempts import Attempts
 from kernlark.prove.equivalence.cuts import Cuts, OutOfRangeError
@@ -25,6 +27,7 @@ from kernlark.prove.equivalence.terms import arrays_in
 from kernlark.prove.equivalence.text import Writer
 from kernlark.prove.equivalence.tidy import Tidier
 from kernlark.prove.equivalence.tiles import Tiles
+from kernlark.prove.reduction import Reduction
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,18 @@ class Equivalence:
     lean: LeanText
     readings: tuple[Reading, ...]
     summary: str
+
+
+@dataclass
+class Unfinished:
+    """`lemmas` are those of the claims before the one that failed. The callers add the rest."""
+
+    setting: Setting
+    cuts: Cuts
+    claims: list[tuple[str, Equation, Callable[[], Lemma]]]
+    lemmas: list[tuple[str, Lemma]]
+    starts: tuple[Start, ...] = ()
+    reduction: Reduction | None = None
 
 
 def prove_equivalence(translation: Translation, dataflow: Dataflow, deadline: Deadline) -> Equivalence:
@@ -54,14 +69,16 @@ def prove_equivalence(translation: Translation, dataflow: Dataflow, deadline: De
 
 
 def _proved(setting: Setting) -> Equivalence:
-    translation = setting.translation
     search = _Search(setting)
-    results = zip(translation.results, setting.results, strict=True)
-    lemmas = [(notes.name, search.result(notes.name, equation)) for notes, equation in results]
-    lemmas += [("", search.repeat(equation)) for equation in setting.repeats]
-    lemmas += [("", search.demand(equation)) for equation in setting.demands]
-    readings = setting.literals.readings
-    return Equivalence(Writer(setting).proof(lemmas), readings, _summary(translation))
+    claims = search.claims()
+    lemmas: list[tuple[str, Lemma]] = []
+    for note, _, attempt in claims:
+        try:
+            lemmas.append((note, attempt()))
+        except UndecidedError as error:
+            error.unfinished = Unfinished(setting, search.cuts, claims, lemmas)
+            raise
+    return Equivalence(Writer(setting).proof(lemmas), setting.literals.readings, summary(setting.translation))
 
 
 class _Search:
@@ -71,8 +88,18 @@ class _Search:
         self._expander = cache(partial(Expander, setting, tidy))
         self._equate = Equater(setting, tidy)
         self._matched = Attempts(setting, tidy, self._equate)
-        self._cuts = Cuts(setting)
-        self._cuts.find(lambda patient: partial(self._by_stores, patient=patient))
+        self.cuts = Cuts(setting)
+        self.cuts.find(lambda patient: partial(self._by_stores, patient=patient))
+
+    def claims(self) -> list[tuple[str, Equation, Callable[[], Lemma]]]:
+        """Each equation that needs a derivation, after the name of its result if it has one."""
+        setting = self._setting
+        results = zip(setting.translation.results, setting.results, strict=True)
+        return [
+            *((notes.name, each, partial(self.result, notes.name, each)) for notes, each in results),
+            *(("", each, partial(self.repeat, each)) for each in setting.repeats),
+            *(("", each, partial(self.demand, each)) for each in setting.demands),
+        ]
 
     def result(self, name: str, equation: Equation) -> Lemma:
         if equation.left == equation.right:
@@ -116,7 +143,7 @@ class _Search:
         derive = partial(self._derive, patient=patient)
         tiles = Tiles(self._setting, derive, self._expander(frozenset()), self._over_reference)
         with faults_as_mismatches():
-            return ByStores(self._setting, derive, self._cuts.buffers, tiles)(scope, expected, computed)
+            return ByStores(self._setting, derive, self.cuts.buffers, tiles)(scope, expected, computed)
 
     def _derive(self, scope: Scope, expected: Term, computed: Term, patient: bool) -> Rewrite:
         candidate = self._over_reference(scope, computed)
@@ -125,12 +152,12 @@ class _Search:
         # A reduction that just failed to match says more than the formulas around it.
         causes = self._equate.folds.failures
         causes.clear()
-        for kept in dict.fromkeys([read, self._cuts.fewest(read)] if patient else [read]):
+        for kept in dict.fromkeys([read, self.cuts.fewest(read)] if patient else [read]):
             expand = self._expander(kept)
             sides = expand(scope, expected), candidate.then(expand(scope, candidate.after))
             outlines = (
                 (self._expander(kept | {operand})(scope, expected), partial(expand, scope))
-                for operand in self._cuts.operands(expected, kept)
+                for operand in self.cuts.operands(expected, kept)
             )
             try:
                 if shifted:
@@ -145,11 +172,11 @@ class _Search:
 
     def _over_reference(self, scope: Scope, term: Term) -> Rewrite:
         """Expands the candidate's term until it reads only inputs and the reference's arrays."""
-        kept = self._cuts.buffers
+        kept = self.cuts.buffers
         while True:
             try:
-                expanded = self._expander(kept, self._cuts.replaced)(scope, term)
-                return expanded.then(self._cuts.replaced(scope, expanded.after))
+                expanded = self._expander(kept, self.cuts.replaced)(scope, term)
+                return expanded.then(self.cuts.replaced(scope, expanded.after))
             except OutOfRangeError as error:
                 kept -= {error.buffer}
 
@@ -167,7 +194,7 @@ def _last_store(setting: Setting, term: Term) -> Location | None:
     return min(filter(None, locations), key=hosts.__contains__, default=None)
 
 
-def _summary(translation: Translation) -> str:
+def summary(translation: Translation) -> str:
     operators = dict.fromkeys(notes.name for notes in translation.reference)
     steps = zip(translation.task.steps, translation.steps, strict=True)
     kernels = dict.fromkeys(notes.name for step, notes in steps if isinstance(step, LaunchStep))

@@ -38,10 +38,19 @@ class Moments:
         self._steps = Steps(setting)
         self._algebra = Algebra(setting)
         self._is_mean = cache(self._may_be_a_mean)
+        self._open: set[int] = set()
 
     def __call__(self, scope: Scope, read: Read) -> Rewrite:
-        if not any(map(self._is_mean, self._setting.reached_from(read.array))):
+        # Two values that feed each other, as in Kahan's sum, would lead back here without end.
+        if read.array in self._open or not any(map(self._is_mean, self._setting.reached_from(read.array))):
             raise MismatchError
+        self._open.add(read.array)
+        try:
+            return self._closed(scope, read)
+        finally:
+            self._open.remove(read.array)
+
+    def _closed(self, scope: Scope, read: Read) -> Rewrite:
         *outer, count = read.indices
         own, inner = Read(read.array, (*outer, Var(scope.depth))), scope.enter(count)
         turn = self._steps.turn(inner, laws.successor(scope, own), self._tidy)

@@ -96,6 +96,18 @@ def _candidates(reader: Reader, writer: Writer) -> list[Candidate]:
     return candidates
 
 
+def _own_store(reader: Reader, writer: Writer) -> list[Candidate]:
+    """A thread that reads back its own cell needs no inverse of the address."""
+    if isinstance(writer, Family) or reader.time is None or writer.scope.variables > reader.variables:
+        return []
+    if cell_of(writer) != Affine.of(reader.cell):
+        return []
+    instance: tuple[Ix, ...] = tuple(map(Var, range(writer.scope.variables)))
+    source, time = _among((writer,), (), (), instance, reader.facts)
+    stored = conjunction(*writer.scope.facts, less(time, reader.time))
+    return [Candidate(simplify_cond(stored, reader.facts), source, time)]
+
+
 def _among(
     members: Sequence[Site],
     counts: Sequence[int],
@@ -146,8 +158,8 @@ def find_source(
             try:
                 candidates += _candidates(reader, writer)
             except NoProofError:
-                # The source will be wrong, and the goal that then fails says where.
-                continue
+                # If this source is wrong, the goal that then fails says where.
+                candidates += _own_store(reader, writer)
     cases: list[tuple[Cond, Source]] = []
     facts = reader.facts
     for position, candidate in enumerate(candidates):

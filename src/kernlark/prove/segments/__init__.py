@@ -1,6 +1,6 @@
 """Stage 1: recover the sequences, branches and loops of a launch, with closed forms for its indices."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from kernlark.deadline import Deadline
 from kernlark.errors import UnsupportedError
@@ -11,6 +11,7 @@ from kernlark.lang.term import Format
 from kernlark.prove.index import Affine
 from kernlark.prove.plan import THREAD_VARIABLES, LaunchPlan, Placement
 from kernlark.prove.segments.flow import Flow
+from kernlark.prove.segments.invariants import Invariant
 from kernlark.prove.segments.path import Kernel, Path
 from kernlark.prove.segments.placement import find_placement
 from kernlark.prove.segments.walk import walk
@@ -28,9 +29,11 @@ def find_segments(
     arrays: Iterator[int],
     deadline: Deadline,
     values_matter: bool = True,
+    invariants: Mapping[int, Invariant] | None = None,
 ) -> LaunchPlan | Placement:
     """A plan that still lacks its sources and updates. New arrays are numbered from `arrays`."""
     kernel = Kernel(launch, notes, buffers, Flow(launch.code), arrays, deadline, values_matter)
+    kernel.invariants = invariants or {}
     path = Path(kernel, THREAD_VARIABLES, launch_facts(launch), 0, (Affine.const(0),) * 3, {})
     start = path.fork()
     try:

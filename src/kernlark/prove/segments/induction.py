@@ -4,12 +4,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from kernlark.errors import UndecidedError
-from kernlark.lang.index import IfLe, Not, Num, Var
+from kernlark.lang.index import Cond, IfLe, Not, Num, Var
 from kernlark.lang.ptx import Branch
-from kernlark.prove.index import Affine, NoProofError, simplify_cond, variables
+from kernlark.prove.index import Affine, NoProofError, simplify_cond, substitute, variables
+from kernlark.prove.plan import THREAD_VARIABLES
 from kernlark.prove.segments import integers
 from kernlark.prove.segments.assign import operand_value
-from kernlark.prove.segments.flow import NaturalLoop
+from kernlark.prove.segments.flow import NaturalLoop, register_written
+from kernlark.prove.segments.invariants import OpenInteger, OpenLoop
 from kernlark.prove.segments.path import Path
 from kernlark.prove.segments.turns import first_failure, whole_turns
 from kernlark.prove.segments.values import (
@@ -82,10 +84,15 @@ def _probe(path: Path, loop: NaturalLoop, exit: int, walk: Walk) -> Induction | 
     ends |= _as_registers(probe.clock)
     starts = {register: path.get(register) for register in carried} | _as_registers(path.clock)
     forms = _closed_forms(path, stand_in, starts, ends)
-    if forms is None or not isinstance(test, Predicate):
+    if not isinstance(test, Predicate):
         return None
-    numbers = {stand_in[register]: number for register, form in forms.items() if (number := _number(form))}
     condition = test.condition if branch.sense == stays_if_taken else Not(test.condition)
+    if left := [register for register in ends if register not in forms]:
+        if (supplied := _supplied(path, loop, left, starts, ends)) is None:
+            _leave_open(path, loop, left, _numbers(forms, stand_in), stand_in, starts, ends, condition)
+            return None
+        forms |= supplied
+    numbers = _numbers(forms, stand_in)
     stays, *others = (
         simplify_cond(replace_in_cond(c, numbers), path.facts) for c in (condition, *probe.assumed)
     )
@@ -129,8 +136,8 @@ def _number(value: Value) -> Affine | None:
 
 def _closed_forms(
     path: Path, stand_in: dict[int, int], starts: dict[int, Value], ends: dict[int, Value]
-) -> dict[int, Value] | None:
-    """A register steps by a constant, or is a function of those that do. Else the loop has no closed form."""
+) -> dict[int, Value]:
+    """Those of the registers that step by a constant, or are functions of those that do."""
     forms: dict[int, Value] = {}
     known: dict[int, Affine] = {}
     while len(forms) < len(ends):
@@ -141,20 +148,17 @@ def _closed_forms(
                 if number := _number(form):
                     known[stand_in[register]] = number
         if len(forms) == before:
-            return None
+            break
     return forms
 
 
 def _closed_form(path: Path, own: int, start: Value, end: Value, known: dict[int, Affine]) -> Value | None:
     """None while the register depends on a stand-in whose form is not `known`."""
     lost = Unknown(path.pc, "a value carried round a loop")
-    if isinstance(end, Int):
-        first, after = integers.low_bits(path, start, end.bits), end.value
-    elif isinstance(end, Pointer):
-        first, after = _number(integers.settled(path, start)), end.offset
-    else:
+    if not isinstance(end, Int | Pointer):
         return end if isinstance(end, Data | Unknown) else lost
-    if first is None:
+    first, after = _first(path, start, end), _number(end)
+    if first is None or after is None:
         return lost
     counter, step = path.variables, after - Affine.var(own)
     if step.is_constant:
@@ -165,4 +169,63 @@ def _closed_form(path: Path, own: int, start: Value, end: Value, known: dict[int
             number = Affine.of(IfLe(Var(counter), Num(0), first.to_ix(), number.to_ix()))
     else:
         return None
+    return _holding(end, number)
+
+
+def _first(path: Path, start: Value, end: Value) -> Affine | None:
+    if isinstance(end, Int):
+        return integers.low_bits(path, start, end.bits)
+    return _number(integers.settled(path, start))
+
+
+def _holding(end: Value, number: Affine) -> Value:
+    assert isinstance(end, Int | Pointer)
     return Int(end.bits, number) if isinstance(end, Int) else Pointer(end.region, number)
+
+
+def _numbers(forms: dict[int, Value], stand_in: dict[int, int]) -> dict[int, Affine]:
+    return {stand_in[register]: number for register, form in forms.items() if (number := _number(form))}
+
+
+def _supplied(
+    path: Path, loop: NaturalLoop, left: list[int], starts: dict[int, Value], ends: dict[int, Value]
+) -> dict[int, Value] | None:
+    invariant = path.kernel.invariants.get(loop.head, ())
+    if len(invariant) != len(left):
+        return None
+    firsts = [(_first(path, starts[register], ends[register]) or Affine()).to_ix() for register in left]
+    values = [*map(Var, range(THREAD_VARIABLES)), Var(path.variables), *firsts]
+    return {
+        register: _holding(ends[register], path.simplified(Affine.of(substitute(form, values))))
+        for register, form in zip(left, invariant, strict=True)
+    }
+
+
+def _leave_open(
+    path: Path,
+    loop: NaturalLoop,
+    left: list[int],
+    known: dict[int, Affine],
+    stand_in: dict[int, int],
+    starts: dict[int, Value],
+    ends: dict[int, Value],
+    stays: Cond,
+) -> None:
+    """Notes what an invariant would have to say, in case the loop is too long to unroll."""
+    kernel = path.kernel
+    if path.probing or loop.head in kernel.open_loops:
+        return
+    known = known | {
+        stand_in[register]: Affine.var(path.variables + 1 + k) for k, register in enumerate(left)
+    }
+    writers = {register_written(kernel.flow.code[pc]): pc for pc in sorted(loop.members)}
+    open_integers = tuple(
+        OpenInteger(
+            (_first(path, starts[register], ends[register]) or Affine()).to_ix(),
+            (_number(ends[register]) or Affine()).substitute(known).to_ix(),
+            kernel.location(writers.get(register)),
+        )
+        for register in left
+    )
+    stays = simplify_cond(replace_in_cond(stays, known), path.facts)
+    kernel.open_loops[loop.head] = OpenLoop(loop.head, path.variables, path.facts, open_integers, stays)

@@ -1,6 +1,6 @@
 """One symbolic thread on its way through a kernel, and the segments that lead Lean the same way."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -26,6 +26,7 @@ from kernlark.prove.plan import (
 )
 from kernlark.prove.segments.flow import Flow, NaturalLoop
 from kernlark.prove.segments.formats import guess_formats
+from kernlark.prove.segments.invariants import Invariant, OpenLoop
 from kernlark.prove.segments.values import Named, Unknown, Value, chosen_by_data, format_of, to_form
 
 
@@ -44,6 +45,9 @@ class Kernel:
     formats: dict[Region, Format] = field(default_factory=dict)
     steps: int = 0
     selects_states: bool = False
+    # Both by the loop's head.
+    invariants: Mapping[int, Invariant] = field(default_factory=dict)
+    open_loops: dict[int, OpenLoop] = field(default_factory=dict)
 
     @cached_property
     def register_formats(self) -> dict[int, Format]:

@@ -8,6 +8,7 @@ from kernlark.prove.segments.access import run_atomic, run_load, run_store
 from kernlark.prove.segments.assign import operand_value, run_assignment
 from kernlark.prove.segments.copies import run_land, run_pend
 from kernlark.prove.segments.exchange import run_agree, run_contract, run_receive, run_take, run_wait
+from kernlark.prove.segments.invariants import LongLoopError
 from kernlark.prove.segments.joins import live_at, merge, name_large_values, rejoin
 from kernlark.prove.segments.lookups import follow_lookup, number_to_look_up
 from kernlark.prove.segments.loops import follow_loop
@@ -32,7 +33,9 @@ def advance(path: Path, stop: int, depth: int = 0) -> None:
     kernel.deadline.remaining()
     if kernel.steps > _MOST_STEPS or depth > _DEEPEST_BRANCH:
         where = max(path.unrolling, default=path.pc)
-        raise kernel.unsupported("a loop that has no closed form and is too long to unroll", where)
+        error = kernel.unsupported("a loop that has no closed form and is too long to unroll", where)
+        heads = sorted(path.unrolling & kernel.open_loops.keys())
+        raise LongLoopError(error, tuple(kernel.open_loops[head] for head in heads))
     if path.pc >= kernel.flow.end or (path.loop and path.pc not in path.loop.members):
         raise kernel.unsupported(
             "a way out of a loop that is taken on data, or only on some paths",

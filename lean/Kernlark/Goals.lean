@@ -1,0 +1,4 @@
+import Kernlark.Goals.Formula
+import Kernlark.Goals.Loops
+
+/-! # What the file of an open goal imports -/
