@@ -14,11 +14,14 @@ open Lean
 
 def standardAxioms : List Name := [``propext, ``Classical.choice, ``Quot.sound]
 
-/-- `Kernlark.task.Correct Kernlark.readings`, whose parts the statement defines. -/
-def goal : TheoremVal where
+/-- The theorem of each arithmetic, and what it takes besides the task. The statement defines that, and the task. -/
+def theorems : List (String × Name × Name) :=
+  [("exact", `Kernlark.Task.Correct, `Kernlark.readings), ("float32", `Kernlark.Task.CorrectInFloat32, `Kernlark.claim)]
+
+def goal (claimed argument : Name) : TheoremVal where
   name := `Kernlark.accepted
   levelParams := []
-  type := mkApp2 (.const `Kernlark.Task.Correct []) (.const `Kernlark.task []) (.const `Kernlark.readings [])
+  type := mkApp2 (.const claimed []) (.const `Kernlark.task []) (.const argument [])
   value := .const `Kernlark.proof []
 
 /-- Fails if `name` rests on an axiom that is not standard. The state holds the names seen so far. -/
@@ -49,7 +52,7 @@ def add (state : State) (header : ConstantVal) (value : Expr) (declaration : Dec
   let env ← (env.addDeclCore 0 0 declaration none).mapError describe
   return { env, audited }
 
-def accept (env : Kernel.Environment) (lines : Array String) : Except String Unit := do
+def accept (goal : TheoremVal) (env : Kernel.Environment) (lines : Array String) : Except String Unit := do
   for name in goal.type.getUsedConstants do
     if (env.find? name).isNone then throw s!"the statement does not define {name}"
   let mut state : State := { env }
@@ -64,11 +67,12 @@ def accept (env : Kernel.Environment) (lines : Array String) : Except String Uni
 end Acceptance
 
 open Lean in
-/-- Arguments: the exported proof, and then the modules to load. -/
+/-- Arguments: the exported proof, the arithmetic, and then the modules to load. -/
 def main (arguments : List String) : IO UInt32 := do
-  let exported :: modules := arguments | return 2
+  let exported :: arithmetic :: modules := arguments | return 2
+  let some (claimed, argument) := Acceptance.theorems.lookup arithmetic | return 2
   initSearchPath (← findSysroot)
   let env ← importModules (modules.toArray.map ({ module := ·.toName })) {} (loadExts := false)
-  match Acceptance.accept env.toKernelEnv (← IO.FS.lines exported) with
+  match Acceptance.accept (Acceptance.goal claimed argument) env.toKernelEnv (← IO.FS.lines exported) with
   | .ok () => IO.println "accepted"; return 0
   | .error reason => IO.println reason; return 1

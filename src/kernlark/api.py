@@ -11,9 +11,9 @@ from typing import Any, Literal
 from kernlark import builds, pipeline, subject
 from kernlark.callables import Examples
 from kernlark.certificate import folder
-from kernlark.errors import InputError, UndecidedError, UnsupportedError
+from kernlark.errors import InputError, UndecidedError
 from kernlark.options import imprecision
-from kernlark.options.choices import Options, Request
+from kernlark.options.choices import Options, Request, require_supported
 from kernlark.options.decoys import KERNEL_WORK, KernelWork, require_work
 from kernlark.options.sizes import require_constants, shapes, spelled
 from kernlark.options.work import require_kernel
@@ -46,6 +46,7 @@ def verify(
     solution: PathLike | Callable[..., object],
     *,
     arith: Literal["exact", "float32"] = "exact",
+    grade: Literal["bit_exact", "reordered"] = "reordered",
     arch: str = DEFAULT_ARCH,
     mode: Literal["train", "eval"] = "train",
     sizes: Mapping[str, object] | None = None,
@@ -73,15 +74,16 @@ def verify(
     are the command line's options.
     """
     try:
-        choices = require_options(timeout, arith, arch, mode, sizes, accept, assume, params, unrolling)
+        choices = require_options(
+            timeout, arith, arch, mode, sizes, accept, assume, params, unrolling, grade=grade
+        )
         _require_kernel_work(require_kernels)
         search = _Search(require_kernels, suggest, unrolling, source_faults, imprecision.parse_kinds(forbid))
         sources = load_pair(problem, solution, libraries, inputs)
         shared = None if callable(problem) else load_inputs(inputs, *sources)
         require_constants(shared or sources[0], choices[0].sizes)
         folders = [None] * len(choices) if out is None else _folders(out, choices)
-        if arith != "exact":
-            raise UnsupportedError("float32 arithmetic is not supported; --arith exact is")
+        require_supported(Request(*sources, arch, choices[0], shared))
     except Exception as error:
         return Recorder(arith, timeout, progress).stopped(error)
     results: list[Result] = []
@@ -110,17 +112,19 @@ def require_options(
     params: str = "any",
     unrolling: str = "auto",
     forbid: str | Sequence[str] = (),
+    grade: str = "reordered",
     **_: object,
 ) -> list[Options]:
     """The options for each shape. Raises `InputError` if these keywords of `verify` are malformed."""
     _require_timeout(timeout)
     _require_unrolling(unrolling)
     imprecision.parse_kinds(forbid)
-    if arith not in ("exact", "float32"):
-        raise InputError(f"the arithmetic must be exact or float32, not {arith}")
     if not re.fullmatch(r"sm_\d{2,3}[af]?", arch):
         raise InputError(f"the architecture must be like sm_80, not {arch}")
-    return [Options(mode, shape, _strings(accept), _strings(assume), params) for shape in shapes(sizes or {})]
+    return [
+        Options(mode, shape, _strings(accept), _strings(assume), params, arith, grade)
+        for shape in shapes(sizes or {})
+    ]
 
 
 def safety(
@@ -193,7 +197,7 @@ def check(
         result = run.verified()
     except Exception as error:
         result = run.stopped(error)
-    return replace(result, sizes=dict(stored.options.sizes))
+    return replace(result, sizes=dict(stored.options.sizes), arithmetic=stored.options.arith)
 
 
 def list_goals(workspace: PathLike) -> tuple[OpenGoal, ...]:
@@ -235,7 +239,7 @@ def _verify(request: Request, search: _Search, out: PathLike | None, run: Record
         if search.forbid:
             sites = imprecision.sites(translated.plain, translated.candidate)
             imprecision.require_none(search.forbid, sites, translated.reference)
-        subjects.extend([translated] if patience is None else [])
+        subjects.extend([translated] if patience is None and request.options.arith == "exact" else [])
         return pipeline.prove(translated, run, search.suggest, patience)
 
     try:

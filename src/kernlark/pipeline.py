@@ -16,13 +16,17 @@ from kernlark.capture import Source, Trace
 from kernlark.capture.device.passes import BUILDS
 from kernlark.certificate.accept import RejectedError, accept
 from kernlark.certificate.folder import Certificate
-from kernlark.certificate.statement import reading_departure, statement_text
+from kernlark.certificate.statement import float32_statement_text, reading_departure, statement_text
 from kernlark.certificate.versions import is_current, tool_versions
 from kernlark.deadline import Deadline
 from kernlark.errors import InputError, UndecidedError, UnsupportedError
+from kernlark.float32 import subject as float32
+from kernlark.float32.lowering import Form
+from kernlark.lang.claim import GRADES
+from kernlark.lang.reading import Reading
 from kernlark.lang.task import Translation
 from kernlark.lang.term import Term
-from kernlark.options.choices import Request, projections_of
+from kernlark.options.choices import Request, projections_of, require_supported
 from kernlark.options.specification import translate_specified
 from kernlark.options.starts import Start, check_starts, with_starts
 from kernlark.report.recorder import Recorder
@@ -50,6 +54,7 @@ _log = logging.getLogger(__name__)
 
 
 def translated(request: Request, traces: Traces, run: Recorder) -> Subject:
+    require_supported(request)
     specification = None if request.inputs is None else _proved_specification(request, traces[0], run)
     return subject_of(request, traces, specification, run)
 
@@ -73,16 +78,30 @@ def prove(
         run.deadline if patience is None else Deadline.after(min(patience, run.deadline.remaining() / 4))
     )
     forms = invariants_in(invariants or {})
-    proof = decide(subject.translation, deadline, run.start, patience is not None, forms)
+    if subject.request.options.arith == "float32":
+        proof = _decided_in_float32(subject, deadline, patience is not None, run)
+    else:
+        proof = decide(subject.translation, deadline, run.start, patience is not None, forms)
     if isinstance(proof, Refutation):
         error = _refuted(subject, proof)
-        if suggest and error.finding.kind == "wrong_output":
+        if suggest and error.finding.kind == "wrong_output" and subject.request.options.arith == "exact":
             error.remedy = partial(_remedy, subject, proof, run)
         raise error
     for stage, summary in proof.summaries.items():
         run.summarize(stage, summary)
     run.start("acceptance")
     return replace(_certified(subject, proof, run), answers=dict(invariants or {}))
+
+
+def _decided_in_float32(
+    subject: Subject, deadline: Deadline, hasty: bool, run: Recorder
+) -> "Proof | Refutation":
+    from kernlark.refute.float32 import decide
+
+    traces, grade = (subject.reference, subject.candidate), GRADES[subject.request.options.grade]
+    return decide(
+        subject.translation, traces, grade, float32.obstacle_of(subject), deadline, run.start, hasty
+    )
 
 
 def drafted(subject: Subject, proof: "Proof | None") -> Certificate:
@@ -92,6 +111,7 @@ def drafted(subject: Subject, proof: "Proof | None") -> Certificate:
         proof.readings if proof else (),
         proof.starts if proof else (),
     )
+    form = proof.form if proof else None
     return Certificate(
         problem=request.problem,
         solution=request.solution,
@@ -99,7 +119,8 @@ def drafted(subject: Subject, proof: "Proof | None") -> Certificate:
         reference=subject.reference,
         candidate=subject.candidate,
         readings=tuple(readings),
-        statement=statement_text(_stated(subject, starts), readings),
+        statement=_statement(_stated(subject, starts, form), readings, form),
+        form=form,
         proof=proof.text if proof else "",
         tools=tool_versions(),
         starts=tuple(starts),
@@ -190,7 +211,7 @@ def replay(certificate: Certificate, sources: tuple[Source, ...] | None, run: Re
         return _prove_afresh(subject, certificate.answers, run)
     install_lean(run)
     run.start("acceptance")
-    _accept(certificate, _stated(subject, certificate.starts), run)
+    _accept(certificate, _stated(subject, certificate.starts, certificate.form), run)
 
 
 def _prove_afresh(subject: Subject, answers: Mapping[str, str], run: Recorder) -> None:
@@ -269,28 +290,40 @@ def _runnable(request: Request) -> tuple[Source, Source]:
     return replace(request.problem, text="\n".join(texts)), request.solution
 
 
-def _stated(subject: Subject, starts: Sequence[Start]) -> Translation:
+def _stated(subject: Subject, starts: Sequence[Start], form: Form | None = None) -> Translation:
     translation = with_starts(subject.translation, starts)
     if starts:
         check_starts(subject.translation, starts, subject.reference)
         check_defined(translation, subject.reference)
-    return translation
+    if (form is None) != (subject.request.options.arith == "exact"):
+        raise RejectedError("the proof is not in the arithmetic that is asked for")
+    return translation if form is None else float32.stated(subject, translation, form)
+
+
+def _statement(translation: Translation, readings: Sequence[Reading], form: Form | None) -> str:
+    return (
+        statement_text(translation, readings)
+        if form is None
+        else float32_statement_text(translation, form.claim)
+    )
 
 
 def _certified(subject: Subject, proof: "Proof", run: Recorder) -> Certificate:
     certificate = drafted(subject, proof)
-    _accept(certificate, _stated(subject, proof.starts), run)
+    _accept(certificate, _stated(subject, proof.starts, proof.form), run)
     return certificate
 
 
 def _accept(certificate: Certificate, translation: Translation, run: Recorder) -> None:
     if translation.obstacle:
         raise UnsupportedError(translation.obstacle.message, translation.obstacle.location)
-    statement = statement_text(translation, certificate.readings)
+    statement = _statement(translation, certificate.readings, certificate.form)
     if statement != certificate.statement:
         raise RejectedError("Statement.lean is not the statement that the certificate's traces give")
     run.warn(sandbox.warnings())
-    accept(statement, certificate.proof, run.deadline)
+    accept(statement, certificate.proof, run.deadline, certificate.options.arith)
+    if certificate.form:
+        run.graded(certificate.form.claim.grade.word)
     run.assume(translation)
     run.depart(map(reading_departure, certificate.readings))
     run.summarize("acceptance", "checked by Lean's kernel, with its standard axioms only")

@@ -10,6 +10,7 @@ from kernlark.capture.session import Capture, record
 from kernlark.capture.trace import TritonLaunch
 from kernlark.deadline import Deadline
 from kernlark.errors import InputError
+from kernlark.float32.lowering import in_float32
 from kernlark.lang.task import LaunchStep, Translation
 from kernlark.lang.term import Term
 from kernlark.options.choices import Options, Request, with_options
@@ -116,6 +117,7 @@ def subject_of(
     _start_translation(traces, run)
     with _evident_faults(candidate):
         plain = translate(*traces) if specification is None else translate_specified(*traces, specification)
+    plain = in_float32(plain) if request.options.arith == "float32" else plain
     run.translated(plain, _operations(plain, candidate))
     run.imprecise((site.kind, site.description, site.location) for site in sites(plain, candidate))
     run.depart(size_departures(sources_of(request), request.options.sizes))

@@ -73,8 +73,8 @@ def test_bad_input_is_one_line_and_exit_code_2(capsys, arguments, cause):
     assert result.keys() >= {"findings", "stages", "premises", "departures", "kernels", "seconds"}
 
 
-def test_float32_is_unknown(capsys):
-    code, result = run_json(capsys, "verify", "p.py", "s.py", "--arith", "float32")
+def test_float32_takes_no_approximation(capsys):
+    code, result = run_json(capsys, "verify", "p.py", "s.py", "--arith", "float32", "--accept", "gelu-tanh")
     assert (code, result["verdict"], result["findings"][0]["kind"]) == (3, "unknown", "unsupported")
 
 

@@ -49,6 +49,7 @@ def test_only_the_pipeline_calls_untrusted_python():
     }
     assert crossings == {
         ("pipeline.py", "kernlark.refute.decide"),
+        ("pipeline.py", "kernlark.refute.float32.decide"),
         ("pipeline.py", "kernlark.refute.find_source_fault"),
         ("pipeline.py", "kernlark.refute.Refutation"),
         ("pipeline.py", "kernlark.refute.report.refuted"),

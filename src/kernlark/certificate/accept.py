@@ -21,10 +21,10 @@ class RejectedError(UndecidedError):
     kind = "rejected"
 
 
-def accept(statement: str, proof: str, deadline: Deadline) -> None:
+def accept(statement: str, proof: str, deadline: Deadline, arithmetic: str = "exact") -> None:
     """Raises RejectedError unless Lean's kernel accepts `Kernlark.proof` as a proof of the statement."""
     modules = lean.library_imports(proof)
-    library = lean.build_library([*ACCEPTANCE_MODULES, *modules], deadline)
+    library = lean.build_library([*ACCEPTANCE_MODULES, *lean.library_imports(statement), *modules], deadline)
     with tempfile.TemporaryDirectory(prefix="kernlark-") as temporary:
         folders = [Path(temporary).resolve() / name for name in ("statement", "proof", "export", "accept")]
         stated, proved, exported, accepted = folders
@@ -46,7 +46,7 @@ def accept(statement: str, proof: str, deadline: Deadline) -> None:
         done = run(exported, "Main.lean", "import Acceptance.Export", "--run", "Main.lean", compiled, export)
         _require(done, "the compiled proof cannot be read")
 
-        loaded = ("Statement", *modules)
+        loaded = (arithmetic, "Statement", *modules)
         done = run(accepted, "Main.lean", "import Acceptance.Accept", "--run", "Main.lean", export, *loaded)
         _require(done, "the proof is rejected")
         if done.stdout != "accepted\n":

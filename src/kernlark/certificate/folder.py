@@ -12,6 +12,8 @@ from kernlark.capture import Source, Trace, trace_from_json, trace_to_json
 from kernlark.capture.trace import TritonLaunch
 from kernlark.certificate.accept import RejectedError
 from kernlark.errors import InputError
+from kernlark.float32.lowering import Form
+from kernlark.lang.claim import GRADES, Claim
 from kernlark.lang.reading import Reading
 from kernlark.lang.term import Format, Literal
 from kernlark.options.choices import Options, Request
@@ -48,6 +50,8 @@ class Certificate:
     inputs: Source | None = None
     answers: Mapping[str, str] = field(default_factory=dict)
     """What was supplied for each goal that automation left, in case the task must be proved afresh."""
+    form: Form | None = None
+    """Only a proof in float32 has one."""
 
     @property
     def request(self) -> Request:
@@ -157,7 +161,8 @@ def _read_stored(folder: Path, file: str) -> Certificate:
     manifest = _read_manifest(folder, file)
     if (version := manifest.get("version")) not in (1, _VERSION):
         raise InputError(f"{folder} is a certificate of version {version!r}, which needs a newer kernlark")
-    if _field(manifest, "arithmetic", str) != "exact":
+    options = _parse_options(manifest["options"]) if "options" in manifest else Options()
+    if _field(manifest, "arithmetic", str) != options.arith:
         raise InputError(f"{MANIFEST} is malformed: arithmetic")
     tools = _field(manifest, "tools", dict)
     certificate = Certificate(
@@ -171,7 +176,8 @@ def _read_stored(folder: Path, file: str) -> Certificate:
         proof=_read(folder / _PROOFS[file]),
         tools={name: _field(tools, name, str) for name in tools},
         starts=tuple(map(_parse_start, _field({"starts": []} | manifest, "starts", list))),
-        options=_parse_options(manifest["options"]) if "options" in manifest else Options(),
+        options=options,
+        form=_parse_form(manifest.get("float32")) if options.arith == "float32" else None,
         inputs=_read_source(folder, "inputs.py", manifest["inputs"]) if manifest.get("inputs") else None,
         answers=_read_answers(folder, _field({"answers": []} | manifest, "answers", list)),
     )
@@ -207,7 +213,8 @@ def _manifest(certificate: Certificate) -> dict[str, object]:
     return {
         "format": _FORMAT,
         "version": _VERSION,
-        "arithmetic": "exact",
+        "arithmetic": certificate.options.arith,
+        "float32": certificate.form and _form_entry(certificate.form),
         "arch": certificate.arch,
         "problem": _source_entry(certificate.problem),
         "solution": _source_entry(certificate.solution),
@@ -290,6 +297,19 @@ def _parse_start(entry: object) -> Start:
     return Start(_field(entry, "operation", int), Literal(Format(format), _field(entry, "bits", int)))
 
 
+def _form_entry(form: Form) -> dict[str, object]:
+    return {"grade": form.claim.grade.word, "compares_nan": form.claim.compares_nan, "sealed": form.sealed}
+
+
+def _parse_form(entry: object) -> Form:
+    grade, sealed = GRADES.get(_field(entry, "grade", str)), _field(entry, "sealed", list)
+    if grade is None or not all(
+        isinstance(pair, list) and list(map(type, pair)) == [int, int] for pair in sealed
+    ):
+        raise InputError(f"{MANIFEST} is malformed: float32")
+    return Form(Claim(grade, _field(entry, "compares_nan", bool)), tuple(map(tuple, sealed)))
+
+
 def _parse_options(entry: object) -> Options:
     return Options(
         mode=_field(entry, "mode", str),
@@ -297,4 +317,9 @@ def _parse_options(entry: object) -> Options:
         accept=tuple(_field(entry, "accept", list)),
         assume=tuple(_field(entry, "assume", list)),
         params=_field(entry, "params", str),
+        **{
+            name: _field(entry, name, str)
+            for name in ("arith", "grade")
+            if isinstance(entry, dict) and name in entry
+        },
     )

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from kernlark.certificate.triton import lowering_theorem, numbered
 from kernlark.errors import Location
+from kernlark.lang.claim import Claim
 from kernlark.lang.reading import Reading, magnitude
 from kernlark.lang.syntax import Apply, Name, Node, comment, to_lean
 from kernlark.lang.task import LaunchStep, Origin, StepNotes, TensorNotes, Translation
@@ -22,7 +23,17 @@ namespace Kernlark
 def statement_text(translation: Translation, readings: Sequence[Reading]) -> str:
     has_triton = any(notes.program for notes in translation.steps)
     header = "import Kernlark.Trusted.TritonLowering\n" * has_triton + _HEADER
-    return "\n".join([header, *_definitions(translation, readings), "end Kernlark\n"])
+    notes = (f"read as {reading.value}{_divisor(reading)}" for reading in readings)
+    listed = list_definition("readings", "Reading", readings, notes)
+    return "\n".join([header, *_definitions(translation), listed, "end Kernlark\n"])
+
+
+def float32_statement_text(translation: Translation, claim: Claim) -> str:
+    header = _HEADER.replace("Trusted.", "Trusted.Float32.").replace(
+        "Correct Kernlark.readings", "CorrectInFloat32 Kernlark.claim"
+    )
+    stated = f"open Single in\ndef claim : Claim := {to_lean(claim)}\n"
+    return "\n".join([header, *_definitions(translation), stated, "end Kernlark\n"])
 
 
 def reading_departure(reading: Reading) -> str:
@@ -35,7 +46,7 @@ def _divisor(reading: Reading) -> str:
     return " over log(2)" if reading.over_log_two else ""
 
 
-def _definitions(translation: Translation, readings: Sequence[Reading]) -> Iterator[str]:
+def _definitions(translation: Translation) -> Iterator[str]:
     task = translation.task
     steps: list[Node] = []
     # Variants repeat their launches, and each program is slow to check.
@@ -66,12 +77,6 @@ def _definitions(translation: Translation, readings: Sequence[Reading]) -> Itera
         Name("Statement.results"),
     )
     yield f"noncomputable def task : Task :=\n  {to_lean(Apply(task.lean, parts))}\n"
-    yield list_definition(
-        "readings",
-        "Reading",
-        readings,
-        (f"read as {reading.value}{_divisor(reading)}" for reading in readings),
-    )
 
 
 def _triton_definitions(number: int, program: Program) -> Iterator[str]:

@@ -11,8 +11,9 @@ from kernlark.builds import UNROLLINGS
 from kernlark.capture.protocol import MODES
 from kernlark.cli import agents, batch
 from kernlark.errors import InputError
+from kernlark.lang.claim import GRADES
 from kernlark.options.approximations import APPROXIMATIONS
-from kernlark.options.choices import PARAMS
+from kernlark.options.choices import ARITHMETICS, PARAMS
 from kernlark.options.decoys import KERNEL_WORK
 from kernlark.options.sizes import Size, parse_setting
 
@@ -27,7 +28,13 @@ class _Parser(ArgumentParser):
 
 def add_verify_options(parser: ArgumentParser) -> None:
     """The options that say what to prove, which `verify` and `batch` share."""
-    parser.add_argument("--arith", choices=["exact", "float32"], default="exact", help="default: %(default)s")
+    parser.add_argument("--arith", choices=ARITHMETICS, default="exact", help="default: %(default)s")
+    parser.add_argument(
+        "--grade",
+        choices=GRADES,
+        default="reordered",
+        help="the least grade in float32 (default: %(default)s)",
+    )
     parser.add_argument("--arch", default=DEFAULT_ARCH, help="the GPU to compile for (default: %(default)s)")
     parser.add_argument("--mode", choices=MODES, default="train", help=_MODE_HELP)
     for option, metavar, summary in (
@@ -99,6 +106,7 @@ def verify_keywords(options: Namespace) -> dict[str, Any]:
     """Those options as keywords of `kernlark.verify`. The values are plain data."""
     names = (
         "arith",
+        "grade",
         "arch",
         "mode",
         "accept",

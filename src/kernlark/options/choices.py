@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from kernlark.capture import Source, Trace
 from kernlark.capture.protocol import MODES
-from kernlark.errors import InputError
+from kernlark.errors import InputError, UnsupportedError
+from kernlark.lang.claim import GRADES
 from kernlark.lang.task import Translation
 from kernlark.options.approximations import Accepted, with_approximations
 from kernlark.options.assumptions import Assumption, assumed_projections
@@ -16,6 +17,7 @@ from kernlark.options.sizes import Sizes
 from kernlark.options.work import left_as_they_are
 
 PARAMS = ("any", "initial")
+ARITHMETICS = ("exact", "float32")
 
 
 @dataclass(frozen=True)
@@ -27,11 +29,21 @@ class Options:
     accept: tuple[str, ...] = ()
     assume: tuple[str, ...] = ()
     params: str = "any"
+    arith: str = "exact"
+    grade: str = "reordered"
+    """The least grade that counts as verified in float32."""
 
     def __post_init__(self) -> None:
-        for option, value, known in (("mode", self.mode, MODES), ("params", self.params, PARAMS)):
+        for option, value, known in (
+            ("mode", self.mode, MODES),
+            ("params", self.params, PARAMS),
+            ("arith", self.arith, ARITHMETICS),
+            ("grade", self.grade, GRADES),
+        ):
             if value not in known:
                 raise InputError(f"--{option} must be {' or '.join(known)}, not {value}")
+        if self.arith == "exact" and self.grade != "reordered":
+            raise InputError(f"--grade {self.grade} needs --arith float32")
         if not all(isinstance(text, str) for text in (*self.accept, *self.assume)):
             raise InputError("accept and assume take a string or a list of strings")
         names = [Accepted.parse(text).name for text in self.accept]
@@ -60,6 +72,19 @@ class Request:
     arch: str
     options: Options = Options()
     inputs: Source | None = None
+
+
+def require_supported(request: Request) -> None:
+    """These options are defined over the real numbers."""
+    options = request.options
+    given = {
+        "--accept": options.accept,
+        "--assume": options.assume,
+        "--params initial": options.params != "any",
+    }
+    for option, value in (given | {"a solution as the reference": request.inputs}).items():
+        if value and options.arith == "float32":
+            raise UnsupportedError(f"{option} is not supported with --arith float32")
 
 
 def projections_of(

@@ -9,6 +9,7 @@ from math import inf
 from kernlark.certificate.statement import list_definition
 from kernlark.deadline import Deadline
 from kernlark.errors import UndecidedError
+from kernlark.float32.lowering import Form
 from kernlark.lang.reading import Reading
 from kernlark.lang.syntax import Node
 from kernlark.lang.task import Translation
@@ -34,6 +35,8 @@ class Proof:
     summaries: Mapping[str, str]
     starts: tuple[Start, ...] = ()
     """The proof is about `with_starts(translation, starts)`."""
+    form: Form | None = None
+    """Only a proof in float32 has one."""
 
 
 def finish_proof(translation: Translation, reduction: Reduction, deadline: Deadline) -> Proof:

@@ -107,6 +107,9 @@ class Recorder:
         )
         self._result = replace(self._result, imprecisions=tuple(found))
 
+    def graded(self, grade: str) -> None:
+        self._result = replace(self._result, grade=grade)
+
     def against_solution(self) -> None:
         self._result = replace(self._result, reference="ModelNew")
 

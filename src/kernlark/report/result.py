@@ -149,6 +149,7 @@ class Result:
     workspace: str | None = None
     goals: tuple[OpenGoal, ...] = ()
     imprecisions: tuple[Imprecision, ...] = ()
+    grade: str | None = None
     tokens: tuple[Tokens, ...] = ()
     transcript: str | None = None
 
@@ -171,6 +172,7 @@ def combined(shapes: Sequence[Result]) -> Result:
         premises=tuple(dict.fromkeys(premise for shape in shapes for premise in shape.premises)),
         departures=tuple(dict.fromkeys(departure for shape in shapes for departure in shape.departures)),
         imprecisions=tuple(dict.fromkeys(place for shape in shapes for place in shape.imprecisions)),
+        grade=max(shape.grade or "" for shape in shapes) if worst.grade else None,  # "reordered" is the later
         verified_with=worst.verified_with if enough else (),
         seconds=round(sum(shape.seconds for shape in shapes), 2),
     )

@@ -19,7 +19,8 @@ def render(result: Result) -> str:
         return _several(result)
     if result.verdict is Verdict.VERIFIED:
         claim = _CLAIMS[result.claim] if result.reference == "Model" else _SOLUTIONS_CLAIM
-        blocks = [[f"verified: {claim} ({result.arithmetic} arithmetic)"]]
+        grade = f", grade {result.grade}" if result.grade else ""
+        blocks = [[f"verified: {claim} ({result.arithmetic} arithmetic{grade})"]]
     else:
         blocks = [block for finding in result.findings for block in _finding(result.verdict, finding)]
     if result.verdict is not Verdict.ERROR:
@@ -82,7 +83,8 @@ def _details(result: Result) -> Iterator[str]:
     if result.verdict is Verdict.VERIFIED:
         yield from _rows("premises", result.premises or ["none"])
         yield from _rows("departures", result.departures or ["none"])
-    if result.verdict is Verdict.REFUTED and result.findings[0].witness and result.claim != "safety":
+    has_script = result.repro or (result.claim != "safety" and result.arithmetic == "exact")
+    if result.verdict is Verdict.REFUTED and result.findings[0].witness and has_script:
         yield from _rows("repro", [result.repro or "--out DIR writes a script that runs this on your GPU"])
     yield from _rows("imprecise", list(map(_imprecision, result.imprecisions)))
     yield from _rows("tokens", list(map(render_tokens, result.tokens)))
