@@ -234,12 +234,12 @@ class Evaluation:
     def _at(self, site: Site, term: Term, env: Env) -> Value:
         if (precision := site.precision) is None:
             raise InconclusiveError
-        if not site.instruction:
+        # An integer that is converted has no operation of its own.
+        if not (site.instruction and isinstance(term, Apply1 | Apply2)):
             value = self._value(term, env)
             stored = ranges.rounded(value.range, precision)
             self.steps.append(Step(site, Unary.CONVERT, (value.range,), stored))
             return Value(stored)
-        assert isinstance(term, Apply1 | Apply2)
         inner = (*parts(term.a), *parts(term)[1:]) if site.is_fused else parts(term)
         operands = [self._value(part, env) for part in inner]
         if site.flushes:

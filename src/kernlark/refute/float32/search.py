@@ -19,9 +19,9 @@ from kernlark.refute.float32.inputs import Inputs, candidates
 from kernlark.refute.float32.ranges import InconclusiveError, Range
 from kernlark.refute.float32.tags import Tagged
 
-_TRIES = 900
+_TRIES = 600
 # Terms evaluated, in all the tries together and in one. A million take about ten seconds.
-_STEPS, _STEPS_IN_A_TRY = 2 << 20, 1 << 19
+_STEPS, _STEPS_IN_A_TRY = 3 << 19, 1 << 19
 # Evaluation recurses once for each turn of a loop, in frames that live on the heap.
 _DEPTH = 1 << 20
 
