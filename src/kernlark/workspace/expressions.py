@@ -60,7 +60,7 @@ def parse(text: str, names: Mapping[str, Ix]) -> Any:
         return _built(_parser().parse(text), names)
     except UnexpectedInput as error:
         rest = text[error.pos_in_stream or 0 :].strip()[:30]
-        raise InputError(f"cannot read the expression {f'at `{rest}`' if rest else 'to its end'}") from None
+        raise InputError(f"cannot read the expression at `{rest}`") from None
     except RecursionError:
         raise InputError("the expression is too large") from None
 

@@ -40,7 +40,6 @@ from kernlark.lang.term import (
     Unary,
 )
 from kernlark.prove.equivalence.literals import Literals, OverLogTwo, Value
-from kernlark.prove.index import variables
 
 THREAD_NAMES = ("blockX", "blockY", "blockZ", "threadX", "threadY", "threadZ")
 
@@ -94,7 +93,7 @@ def _index(node: Ix | Cond | int, names: Sequence[str], calls: Calls | None = No
     def compared(a: Ix, symbol: str, b: Ix) -> Spelled:
         left = spell(a)
         # Lean would take a comparison of bare numerals to be about natural numbers.
-        if not variables(a) | variables(b):
+        if _is_of_numerals(a) and _is_of_numerals(b):
             left = f"({left[0]} : Int)", _ATOM
         return f"{_within(left, _SUM)} {symbol} {_within(spell(b), _SUM)}", _COMPARISON
 
@@ -124,6 +123,12 @@ def _index(node: Ix | Cond | int, names: Sequence[str], calls: Calls | None = No
             return f"{left} {symbol} {right}", binding
     first_operand, second_operand = (spell(part) for part in node.children())
     return _infix(first_operand, *_INDEX_INFIX[type(node)], second_operand)
+
+
+def _is_of_numerals(index: Ix | int) -> bool:
+    if isinstance(index, int | Var):
+        return isinstance(index, int)
+    return all(map(_is_of_numerals, index.children()[-2:]))
 
 
 class Speller:

@@ -1,0 +1,92 @@
+"""The model-written answers in examples/agent take each kernel from `unknown` to its verdict."""
+
+import json
+from importlib import import_module
+
+import pytest
+
+import kernlark
+from kernlark.prove.index import decide
+from kernlark.workspace import Toolbox
+
+STAGES = {
+    "hashed_slots": ["safety"],
+    "kahan_sum": ["equivalence"],
+    "max_of_sigmoid": ["equivalence"],
+    "needless_clamp": ["equivalence"],
+    "running_mean": ["segments", "equivalence"],
+    "wrapping_counter": ["segments"],
+}
+
+
+@pytest.fixture(autouse=True)
+def early_surrender(monkeypatch):
+    """The searches fail on these kernels with their full budgets too, but only after minutes."""
+    monkeypatch.setattr(decide, "PATIENT_STEPS", 60)
+    monkeypatch.setattr(import_module("kernlark.prove.segments.walk"), "_MOST_STEPS", 500)
+
+
+def answer_in_rounds(folder, answers):
+    """The result, and the stages whose goals came up."""
+    stages = []
+    for _ in range(3):
+        with Toolbox(folder) as toolbox:
+            for goal in toolbox.open_goals():
+                submit = toolbox.propose_invariant if goal.stage == "segments" else toolbox.try_proof
+                reply = submit(goal.name, (answers / f"{goal.name}.lean").read_text())
+                assert reply.startswith("Accepted"), reply
+                stages.append(goal.stage)
+        if not (result := kernlark.prove_goals(folder)).goals:
+            break
+    return result, stages
+
+
+@pytest.mark.parametrize("name", STAGES)
+def test_the_answers_finish_the_proof(name, workspace, examples):
+    folder = workspace(name)
+    result, stages = answer_in_rounds(folder, examples / name / "answers")
+    assert result.verdict == "verified", result.findings
+    assert stages == STAGES[name]
+    assert result.certificate == str(folder)
+    assert kernlark.list_goals(folder) == ()
+
+
+def test_the_certificate_is_checked_and_is_proved_afresh_from_its_answers(workspace, examples):
+    folder, task = workspace("running_mean"), examples / "running_mean" / "task.py"
+    assert answer_in_rounds(folder, examples / "running_mean" / "answers")[0]
+    assert kernlark.check(folder, task, task)
+
+    manifest = json.loads((folder / "certificate.json").read_text())
+    manifest["tools"]["library"] = "of another build"
+    (folder / "certificate.json").write_text(json.dumps(manifest))
+    (folder / "Proof.lean").write_text("")
+    result = kernlark.check(folder)
+    assert result, result.findings
+    assert any("afresh" in warning for warning in result.warnings)
+
+
+def test_a_proposed_witness_refutes(workspace, examples):
+    folder = workspace("rare_overrun")
+    with Toolbox(folder) as toolbox:
+        assert "false at blockX = 255, threadX = 255" in toolbox.read_goal("footprint_0")
+        assert "has no proof" in toolbox.try_proof("footprint_0", "omega")
+        assert "no fault" in toolbox.propose_witness("footprint_0", '{"inputs": {"x": {"fill": 200}}}')
+        assert not (folder / "witness.json").exists()
+        witness = (examples / "rare_overrun" / "answers" / "witness.json").read_text()
+        assert toolbox.propose_witness("footprint_0", witness).startswith("Accepted")
+        assert toolbox.open_goals() == ()
+    result = kernlark.prove_goals(folder)
+    assert (result.verdict, result.findings[0].kind) == ("refuted", "out_of_bounds")
+    assert result.findings[0].locations[0].line == 5
+
+
+def test_a_wrong_invariant_that_skips_the_quick_check_proves_nothing(workspace):
+    folder = workspace("wrapping_counter")
+    with Toolbox(folder) as toolbox:
+        (goal,) = toolbox.open_goals()
+        reply = toolbox.propose_invariant(goal.name, "a := turn % 4")
+        assert "with turn = 2, `a` is 0 in the next turn, but the form gives 3" in reply
+        toolbox._store.answer(toolbox._store.goals[goal.name], "def a := turn % 4")
+    result = kernlark.prove_goals(folder)
+    assert result.verdict == "unknown"
+    assert "could not show" in result.findings[0].message
