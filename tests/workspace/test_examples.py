@@ -7,6 +7,7 @@ import pytest
 
 import kernlark
 from kernlark.prove.index import decide
+from kernlark.refute import decision
 from kernlark.workspace import Toolbox
 
 STAGES = {
@@ -19,11 +20,13 @@ STAGES = {
 }
 
 
-@pytest.fixture(autouse=True)
+@pytest.fixture
 def early_surrender(monkeypatch):
-    """The searches fail on these kernels with their full budgets too, but only after minutes."""
+    """The searches fail on these right kernels with their full budgets too, but only after minutes."""
     monkeypatch.setattr(decide, "PATIENT_STEPS", 60)
     monkeypatch.setattr(import_module("kernlark.prove.segments.walk"), "_MOST_STEPS", 500)
+    for search in ("after_safety_failed", "thorough_values"):
+        monkeypatch.setattr(decision._Searches, search, lambda *_: None)
 
 
 def answer_in_rounds(folder, answers):
@@ -42,7 +45,7 @@ def answer_in_rounds(folder, answers):
 
 
 @pytest.mark.parametrize("name", STAGES)
-def test_the_answers_finish_the_proof(name, workspace, examples):
+def test_the_answers_finish_the_proof(name, workspace, examples, early_surrender):
     folder = workspace(name)
     result, stages = answer_in_rounds(folder, examples / name / "answers")
     assert result.verdict == "verified", result.findings
@@ -51,7 +54,9 @@ def test_the_answers_finish_the_proof(name, workspace, examples):
     assert kernlark.list_goals(folder) == ()
 
 
-def test_the_certificate_is_checked_and_is_proved_afresh_from_its_answers(workspace, examples):
+def test_the_certificate_is_checked_and_is_proved_afresh_from_its_answers(
+    workspace, examples, early_surrender
+):
     folder, task = workspace("running_mean"), examples / "running_mean" / "task.py"
     assert answer_in_rounds(folder, examples / "running_mean" / "answers")[0]
     assert kernlark.check(folder, task, task)
@@ -80,7 +85,7 @@ def test_a_proposed_witness_refutes(workspace, examples):
     assert result.findings[0].locations[0].line == 5
 
 
-def test_a_wrong_invariant_that_skips_the_quick_check_proves_nothing(workspace):
+def test_a_wrong_invariant_that_skips_the_quick_check_proves_nothing(workspace, early_surrender):
     folder = workspace("wrapping_counter")
     with Toolbox(folder) as toolbox:
         (goal,) = toolbox.open_goals()

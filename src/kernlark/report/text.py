@@ -91,6 +91,10 @@ def _details(result: Result) -> Iterator[str]:
     yield from _rows("transcript", [result.transcript] if result.transcript else [])
     yield from _rows("warnings", result.warnings)
     yield from _rows("goals", [f"{goal.file}{'   answered' * goal.answered}" for goal in result.goals])
+    if _may_leave_goals(result):
+        yield from _rows(
+            "goals", ["--out DIR leaves what is open as Lean files, for you or a model to finish"]
+        )
     if folder := result.workspace:
         yield from _rows("workspace", [f"{folder}   (once answered: kernlark prove {shlex.quote(folder)})"])
     if folder := result.certificate:
@@ -100,6 +104,11 @@ def _details(result: Result) -> Iterator[str]:
 def _imprecision(found: Imprecision) -> str:
     place = f"{found.location.file}:{found.location.line}: " if found.location else ""
     return place + found.description
+
+
+def _may_leave_goals(result: Result) -> bool:
+    is_open = any(finding.kind == "open_obligation" for finding in result.findings)
+    return is_open and not result.workspace and (result.claim, result.arithmetic) == ("equivalence", "exact")
 
 
 def goal_lines(goals: Sequence[OpenGoal]) -> Iterator[str]:
