@@ -61,6 +61,7 @@ def verify(
     inputs: PathLike | Examples | None = None,
     libraries: Libraries = (),
     out: PathLike | None = None,
+    model: object = None,
     timeout: float = DEFAULT_TIMEOUT,
     progress: Progress | None = None,
 ) -> Result:
@@ -70,8 +71,8 @@ def verify(
     is a list of example arguments, or a function that returns one. If the verdict is `verified`,
     a certificate is written to the folder `out`, and if it is `refuted`, `repro.py` is. If it is `unknown`
     with open goals, a workspace is. `progress` is given the name of each stage as it starts. `sizes` maps a
-    constant's name to a value or a list of values, and `timeout` covers all the shapes. The other keywords
-    are the command line's options.
+    constant's name to a value or a list of values, and `timeout` covers all the shapes. `model`, which is
+    `provider:name` or a `LanguageModel`, works on any open goals. The other keywords are the command line's.
     """
     try:
         choices = require_options(
@@ -82,19 +83,36 @@ def verify(
         sources = load_pair(problem, solution, libraries, inputs)
         shared = None if callable(problem) else load_inputs(inputs, *sources)
         require_constants(shared or sources[0], choices[0].sizes)
-        folders = [None] * len(choices) if out is None else _folders(out, choices)
-        require_supported(Request(*sources, arch, choices[0], shared))
+        requests = [Request(*sources, arch, options, shared) for options in choices]
+        require_supported(requests[0])
+        decide = partial(_verify_shapes, requests, search, timeout, progress)
+        if model is None:
+            return decide(out)
+        from kernlark.assistance import verify_with_model
+
+        prove = partial(prove_goals, timeout=timeout, progress=progress)
+        return verify_with_model(model, (requests, search), decide, prove, out, progress)
     except Exception as error:
         return Recorder(arith, timeout, progress).stopped(error)
+
+
+def _verify_shapes(
+    requests: Sequence[Request],
+    search: _Search,
+    timeout: float,
+    progress: Progress | None,
+    out: PathLike | None,
+) -> Result:
+    choices = [request.options for request in requests]
+    folders = [None] * len(choices) if out is None else _folders(out, choices)
     results: list[Result] = []
-    for options, target in zip(choices, folders, strict=True):
-        run = Recorder(arith, timeout - sum(result.seconds for result in results), progress)
+    for request, options, target in zip(requests, choices, folders, strict=True):
+        run = Recorder(options.arith, timeout - sum(result.seconds for result in results), progress)
         if len(choices) > 1:
             run.announce(" ".join(spelled(options.sizes)))
-        request = Request(*sources, arch, options, shared)
         result = _verify(request, search, target, run)
         results.append(replace(result, sizes=dict(options.sizes)))
-    if not sizes:
+    if not choices[0].sizes:
         return results[0]
     return replace(
         combined(results), certificate=os.fspath(out) if out is not None and all(results) else None
@@ -208,9 +226,16 @@ def list_goals(workspace: PathLike) -> tuple[OpenGoal, ...]:
 
 
 def prove_goals(
-    workspace: PathLike, *, timeout: float = DEFAULT_TIMEOUT, progress: Progress | None = None
+    workspace: PathLike,
+    *,
+    model: object = None,
+    timeout: float = DEFAULT_TIMEOUT,
+    progress: Progress | None = None,
 ) -> Result:
-    """Check the answers and the witness in a workspace. Once `verified`, it is a certificate."""
+    """Check the answers and the witness in a workspace. Once `verified`, it is a certificate.
+
+    `model` works on the goals that are still open, as in `verify`.
+    """
     from kernlark.finishing import finish
 
     if Path(workspace, folder.MANIFEST).exists():
@@ -219,7 +244,12 @@ def prove_goals(
     run = Recorder("exact", timeout, progress)
     try:
         _require_timeout(timeout)
-        return finish(Path(workspace), run)
+        if model is None:
+            return finish(Path(workspace), run)
+        from kernlark.assistance import with_model
+
+        prove = partial(prove_goals, timeout=timeout, progress=progress)
+        return with_model(model, prove, prove, Path(workspace), progress)
     except RefutedError as error:
         return _refutation(error, workspace, run)
     except Exception as error:

@@ -8,12 +8,15 @@ from row_sums import DECOY, PROBLEM, RIGHT
 from torch.nn.functional import linear
 
 import kernlark
+from kernlark.agents import scoring
 from kernlark.lang import ptx
 from kernlark.lang.task import LaunchStep
 from kernlark.lang.term import Binary, Format, Read
 from kernlark.options.decoys import require_work
 from kernlark.options.terms import subterms
 from kernlark.options.work import NoKernelError
+from kernlark.report.result import Result, Verdict
+from kernlark.sources import load_source
 from kernlark.translate import translate
 
 ADDS = (
@@ -24,20 +27,33 @@ ADDS = (
 COPIES = (ptx.Assign(0, ptx.Move(ptx.Register(1))),)
 
 
-def test_only_a_proved_kernel_earns_a_reward(tmp_path):
-    (tmp_path / "right.py").write_text(RIGHT)
-    solutions = [RIGHT, DECOY, str(tmp_path / "right.py"), "\0\ud800\n"]
+def test_only_a_proved_kernel_earns_a_reward():
     with ThreadPoolExecutor(2) as pool:
-        right, decoy, path, junk = pool.map(lambda solution: kernlark.score(PROBLEM, solution), solutions)
+        right, decoy = pool.map(lambda solution: kernlark.score(PROBLEM, solution), [RIGHT, DECOY])
     assert (right.reward, right.kind, bool(right)) == (1, "verified", True)
     assert (decoy.reward, decoy.kind, bool(decoy)) == (0, "no_kernel", False)
     assert "PyTorch computes add" in decoy.feedback and "solution.py:8" in decoy.feedback
-    assert (path.reward, path.kind) == (junk.reward, junk.kind) == (0, "input")
+
+
+def test_a_solution_is_never_taken_for_a_path(monkeypatch):
+    given = []
+    monkeypatch.setattr(
+        scoring, "verify_isolated", lambda *sources, **_: given.extend(sources) or Result(Verdict.ERROR)
+    )
+    kernlark.score(PROBLEM, "right.py")
+    assert load_source(given[1], "solution.py").text == "right.py\n"
 
 
 @pytest.mark.parametrize(
     "keywords",
-    [{"solution": None}, {"kernel_work": False}, {"timeout": -1}, {"memory": 0}, {"colour": "red"}],
+    [
+        {"solution": None},
+        {"solution": "\ud800"},
+        {"kernel_work": False},
+        {"timeout": -1},
+        {"memory": 0},
+        {"colour": "red"},
+    ],
 )
 def test_a_bad_call_does_not_raise(keywords):
     score = kernlark.score(**{"problem": PROBLEM, "solution": RIGHT} | keywords)

@@ -8,6 +8,7 @@ from kernlark.report.text import render_findings
 _BLOCK = re.compile(r"^( {0,3})(`{3,}|~{3,})[^\n`]*\n(.*?)^ {0,3}\2[`~]*[ \t]*$", re.MULTILINE | re.DOTALL)
 _DEFINITION = re.compile(r"^\s*class\s+ModelNew\b", re.MULTILINE)
 
+_MOST_GOALS = 8
 _PLAINER = "The kernel may be right, but it could not be proved."
 _ADVICE = {
     "no_kernel": "Do the work in kernels of your own, and return what they compute.",
@@ -34,4 +35,5 @@ def feedback(result: Result) -> str:
     if result.verdict is Verdict.VERIFIED:
         return "verified: ModelNew equals Model for all inputs and all thread schedules"
     advice = dict.fromkeys(_ADVICE[finding.kind] for finding in result.findings if finding.kind in _ADVICE)
-    return "\n\n".join([render_findings(result), *advice])
+    goals = [f"Left open: {goal.claim}" for goal in result.goals if not goal.answered]
+    return "\n\n".join([render_findings(result), *goals[:_MOST_GOALS], *advice])

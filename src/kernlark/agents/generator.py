@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +16,10 @@ from kernlark.agents.feedback import feedback, solution_in
 from kernlark.agents.generation import Generation, Round, headline
 from kernlark.agents.isolated import as_source, require_options, verify_isolated
 from kernlark.agents.messages import ModelError, Prompt, Reply, StoppedError
+from kernlark.agents.prover import Prover
 from kernlark.agents.session import Conversation, Session, connected
 from kernlark.agents.timing import TimingError, time_on_gpu
+from kernlark.assistance import finished
 from kernlark.batching.runner import DEFAULT_MEMORY
 from kernlark.certificate.folder import MANIFEST, shape_folders
 from kernlark.errors import InputError, UndecidedError
@@ -125,6 +128,7 @@ class _Run:
     def _converse(
         self, session: Session, record: transcript.Transcript, conversation: Conversation, rounds: int
     ) -> None:
+        prover = Prover(session, record, self.announce)
         if not conversation.messages:
             conversation.open()
         for message in conversation.messages:
@@ -139,7 +143,7 @@ class _Run:
             reply = conversation.messages[-1]
             assert isinstance(reply, Reply)
             self.announce(f"round {number}: verifying")
-            result = self._judge(reply, self.out / "rounds" / str(number), session, record)
+            result = self._judge(reply, self.out / "rounds" / str(number), prover)
             self._add_round(result)
             if result:
                 return self._publish(result)
@@ -150,7 +154,7 @@ class _Run:
             f"no solution was proved in {count} round{'' if count == 1 else 's'}; a higher --rounds goes on"
         )
 
-    def _judge(self, reply: Reply, folder: Path, session: Session, record: transcript.Transcript) -> Result:
+    def _judge(self, reply: Reply, folder: Path, prover: Prover) -> Result:
         solution = solution_in(reply.text)
         if solution is None:
             cause = "was cut short at its limit of tokens, and " if reply.is_cut_short else ""
@@ -159,7 +163,13 @@ class _Run:
         with self._reporting():
             folder.mkdir(parents=True, exist_ok=True)
             (folder / "attempt.py").write_text(solution, encoding="utf-8")
-        return self._verify(solution, folder / "result")
+            if any((folder / "result").glob(f"**/{MANIFEST}")):
+                shutil.rmtree(folder / "result")  # a certificate leaves no room for goals
+        result = self._verify(solution, folder / "result")
+        result = finished(result, prover, partial(api.prove_goals, timeout=self.timeout), folder / "result")
+        if prover.stopped and result.verdict is Verdict.UNKNOWN:
+            raise prover.stopped  # the round stays open, so that a later run goes on with its goals
+        return result
 
     def _verify(self, solution: str, out: Path | None) -> Result:
         # As text, a solution has no folder of its own, so its process cannot read the run's files.

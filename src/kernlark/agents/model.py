@@ -1,6 +1,5 @@
 """Which model to ask, and how much it may use."""
 
-import math
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
@@ -14,6 +13,7 @@ PROVIDERS = {
     "openai-responses": ("OPENAI_API_KEY", "OPENAI_BASE_URL"),
     "local": ("KERNLARK_API_KEY", "KERNLARK_BASE_URL"),
 }
+_LONGEST_WAIT = 1e6  # longer ones overflow in system calls
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class LanguageModel:
     """`name` is `provider:name`, a pydantic-ai `Model`, or a function from a `Request` to a `Reply` or text.
 
     A run may use `max_tokens`, read and written, and `max_seconds`. One reply may hold `max_reply_tokens`,
-    and one goal may take `max_turns` requests.
+    one goal may take `max_turns` requests, and Lean may take `max_check_seconds` over one answer.
     """
 
     name: Any
@@ -30,6 +30,7 @@ class LanguageModel:
     max_seconds: float = 3600.0
     max_reply_tokens: int | None = None
     max_turns: int = 30
+    max_check_seconds: float = 120.0
 
     @staticmethod
     def of(given: object) -> "LanguageModel":
@@ -42,7 +43,8 @@ class LanguageModel:
                     f"the model must be provider:name, where the provider is one of {', '.join(PROVIDERS)}"
                 )
         _require_number(model.max_tokens, 1, "--max-tokens")
-        _require_number(model.max_seconds, 0.001, "--max-seconds")
+        _require_number(model.max_seconds, 0.001, "--max-seconds", _LONGEST_WAIT)
+        _require_number(model.max_check_seconds, 0.001, "--max-check-seconds", _LONGEST_WAIT)
         _require_number(model.max_turns, 0, "--max-turns")
         if model.max_reply_tokens is not None:
             _require_number(model.max_reply_tokens, 1, "--max-reply-tokens")
@@ -66,6 +68,6 @@ def require_url(url: str) -> None:
         raise InputError("the base URL must be like http://localhost:8080/v1")
 
 
-def _require_number(value: object, least: float, option: str) -> None:
-    if not isinstance(value, int | float) or not least <= value < math.inf:
-        raise InputError(f"{option} must be a number that is at least {least}, not {value}")
+def _require_number(value: object, least: float, option: str, most: float = 1e15) -> None:
+    if not isinstance(value, int | float) or not least <= value <= most:
+        raise InputError(f"{option} must be a number from {least:g} to {most:g}, not {value}")

@@ -21,8 +21,8 @@ thread schedules, that the kernels have no race, no out-of-bounds or uninitialis
 barrier, leave the inputs alone, and give the reference's output. If it cannot, you get its finding, and reply
 with the whole file again.
 
-- Arithmetic is exact, so sums may be in any order. An approximation is wrong: use erf for an exact GELU, and
-  write constants to full float precision. Add no epsilon and no cut-off that the reference lacks.
+- An approximation is wrong: use erf for an exact GELU, and write constants to full float precision. Add no
+  epsilon and no cut-off that the reference lacks.
 - Inputs may be negative, whatever `get_inputs` draws. Weights and biases may hold any values.
 - Warps do not run in lockstep. Put a barrier between a write and another thread's read, and before a shared
   cell is used again.
@@ -92,9 +92,15 @@ _WORK = {
     "kernels must take over at least one wholly. Call no PyTorch operator that the reference does not.",
     "all": "Your kernels must do all the arithmetic. PyTorch may only allocate, copy, fill and convert.",
 }
+_ARITHMETIC = {
+    "exact": "Arithmetic is on real numbers, so you may use any algebraic identity, and sum in any order.",
+    "reordered": "Arithmetic is IEEE float32. Round where the reference does, and use no algebraic identity "
+    "and no fast intrinsic. You may sum in any order, and fuse multiply-adds.",
+    "bit_exact": "Arithmetic is IEEE float32, and the bits must be the reference's. Round where it does, sum "
+    "in index order, and let no multiply and add be fused.",
+}
 _SETTINGS = {
     "arch": "The GPU's architecture",
-    "arith": "The arithmetic",
     "mode": "The mode of both models",
     "sizes": "These constants of the reference are overridden",
     "accept": "The reference is rewritten with these approximations, which you must use",
@@ -106,7 +112,8 @@ _SETTINGS = {
 
 def opening(problem: str, probe: Result, language: Language, options: Mapping[str, Any]) -> Opening:
     """`probe` is a result that holds the problem's shapes, and `options` are the keywords of `verify`."""
-    system = "\n".join([_RULES, _FORMS[language], _WORK[options["require_kernels"]]])
+    arithmetic = options.get("grade", "reordered") if options.get("arith") == "float32" else "exact"
+    system = "\n".join([_RULES, _FORMS[language], _ARITHMETIC[arithmetic], _WORK[options["require_kernels"]]])
     shapes = ", ".join(f"{each.name} {each.dtype}{list(each.shape)}" for each in probe.inputs)
     settings = [
         f"{label}: {json.dumps(options[name])}" for name, label in _SETTINGS.items() if options.get(name)

@@ -48,6 +48,8 @@ def run(arguments: Sequence[str]) -> int:
         return _batch(options)
     if options.command == "goals":
         return _goals(options)
+    if options.command == "mcp":
+        return _mcp()
     if options.command == "generate":
         return agents.generate(options, verify_keywords(options))
     if options.command == "conformance":
@@ -67,6 +69,13 @@ def _goals(options: Namespace) -> int:
         return goals.run(options)
     except InputError as error:
         return _show(Result(Verdict.ERROR, (Finding("input", str(error)),)), options.json)
+
+
+def _mcp() -> int:
+    try:
+        return agents.serve()
+    except InputError as error:
+        return _show(Result(Verdict.ERROR, (Finding("input", str(error)),)), as_json=False)
 
 
 def _conformance(options: Namespace) -> int:
@@ -89,7 +98,8 @@ def _decide(options: Namespace) -> Result:
         _log.info("%s ...", stage)
 
     if options.command == "prove":
-        return api.prove_goals(options.workspace, timeout=options.timeout, progress=progress)
+        model = agents.chosen_model(options)
+        return api.prove_goals(options.workspace, model=model, timeout=options.timeout, progress=progress)
     if options.command == "check":
         return api.check(
             options.certificate,
@@ -117,6 +127,7 @@ def _decide(options: Namespace) -> Result:
         options.solution,
         inputs=options.inputs,
         out=options.out,
+        model=agents.chosen_model(options),
         timeout=options.timeout,
         progress=progress,
         **verify_keywords(options),

@@ -22,6 +22,7 @@ _LIMITS = (
     ("max_tokens", int, "N", "tokens read and written in this run"),
     ("max_seconds", float, "SECONDS", "time from the first request"),
     ("max_turns", int, "N", "requests for each open goal"),
+    ("max_check_seconds", float, "SECONDS", "Lean's time over one answer"),
     ("max_reply_tokens", int, "N", "tokens in one reply"),
 )
 
@@ -48,6 +49,7 @@ def chosen_model(options: Namespace) -> LanguageModel | None:
 
 def add_commands(command: Callable[..., ArgumentParser]) -> ArgumentParser:
     """Returns the parser of `generate`, which takes the options that say what to prove too."""
+    command("mcp", "serve the verifier and the prover's tools over MCP, on standard input and output")
     parser = command("generate", "have a language model write a kernel, until one is proved", _EXIT_CODES)
     add = parser.add_argument
     add("problem", type=Path, help="defines Model and get_inputs")
@@ -93,6 +95,15 @@ def generate(options: Namespace, keywords: dict[str, Any]) -> int:
     with suppress(BrokenPipeError):
         print(outcome.to_json() if options.json else outcome.render(), file=stream, flush=True)
     return outcome.verdict.exit_code
+
+
+def serve() -> int:
+    from kernlark.agents.session import extra_needed
+
+    with extra_needed():
+        from kernlark.agents import server
+    server.serve()
+    return 0
 
 
 def _flag(name: str) -> str:

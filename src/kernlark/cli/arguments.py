@@ -190,6 +190,8 @@ def parse(arguments: Sequence[str]) -> Namespace:
     add_verify_options(batching)
     add_library_option(batching)
 
+    for proving in (verify, prove):
+        agents.add_model_options(proving, "works on the goals that automation leaves open")
     add_verify_options(agents.add_commands(command))
 
     conformance = command("conformance", "test the instruction semantics against the CPU, and a GPU if any")
