@@ -9,6 +9,7 @@ import warnings
 from math import prod
 from pathlib import Path
 
+from kernlark import limits
 from kernlark.capture.architectures import DEVICES
 from kernlark.capture.device import passes
 from kernlark.capture.device.compiler import DeviceCompiler
@@ -108,6 +109,7 @@ def record(
 
 
 def _check_python(source: Source) -> None:
+    limits.require_within(limits.SOURCE_BYTES, len(source.text), "bytes", source.name)
     try:
         with _PARSING, warnings.catch_warnings(action="ignore"):
             tree = ast.parse(source.text)

@@ -6,6 +6,7 @@ import tokenize
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from kernlark import limits
 from kernlark.errors import InputError
 
 
@@ -25,7 +26,9 @@ class Source:
     def read(path: str | os.PathLike[str]) -> "Source":
         """Decode the file as Python would. Its name loses the folder, so a trace is the same anywhere."""
         try:
-            data = Path(path).read_bytes()
+            with Path(path).open("rb") as file:
+                data = file.read(limits.SOURCE_BYTES + 1)
+            limits.require_within(limits.SOURCE_BYTES, len(data), "bytes", Path(path).name)
             encoding, _ = tokenize.detect_encoding(io.BytesIO(data).readline)
             text = io.TextIOWrapper(io.BytesIO(data), encoding).read()
         except OSError as error:

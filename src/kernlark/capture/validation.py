@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from kernlark import limits
 from kernlark.capture.protocol import Recording
 from kernlark.capture.trace import (
     ADDRESS_STEP,
@@ -25,6 +26,9 @@ def validate(recording: Recording) -> None:
     _require(not trace.modules, "PTX")
     _require(all(0 <= size < ADDRESS_STEP for size in trace.storages), "storage")
     for source in recording.sources:
+        limits.require_within(
+            limits.KERNEL_BYTES, len(source.text), "bytes", "a kernel's source", source.location
+        )
         paths = filter(None, (source.path, *source.include_dirs))
         _require(all(re.fullmatch(r'/[^"\n\r\0]*', path) for path in paths), "path")
     values = [*trace.outputs, *(named.view for named in trace.inputs + trace.parameters + trace.buffers)]

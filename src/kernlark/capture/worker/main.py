@@ -14,14 +14,16 @@ from kernlark import library
 from kernlark.capture.architectures import DEVICES
 from kernlark.capture.protocol import JOB_FILE, Failure, Job, Recording
 from kernlark.capture.serialize import from_json
-from kernlark.capture.trace import Event, TritonLaunch
+from kernlark.capture.trace import TritonLaunch
 from kernlark.capture.worker import patches
+from kernlark.capture.worker.events import Events
 from kernlark.capture.worker.extension import ExtensionLoader
 from kernlark.capture.worker.files import FileLoader
 from kernlark.capture.worker.memory import Memory
 from kernlark.capture.worker.operators import NoGpuFakeMode, OperatorRecorder
 from kernlark.capture.worker.reporter import Reporter
 from kernlark.capture.worker.runtime import Runtime
+from kernlark.capture.worker.tampering import Originals
 from kernlark.capture.worker.tracing import Tracer
 from kernlark.capture.worker.triton_jit import TritonRecorder
 
@@ -30,19 +32,20 @@ def main() -> NoReturn:
     warnings.simplefilter("ignore")
     job = from_json(Job, Path(JOB_FILE).read_text())
     support = ctypes.CDLL(f"{job.tools.folder}/support.so", ctypes.RTLD_GLOBAL)
-    events: list[Event] = []
     reporter = Reporter(support)
+    events = Events(reporter)
     memory = Memory(support, reporter)
     operators = OperatorRecorder(memory, reporter, events)
     runtime = Runtime(memory, reporter, events, DEVICES[job.arch])
     loader = ExtensionLoader(job.tools, runtime, reporter)
-    fake_mode = NoGpuFakeMode(allow_fallback_kernels=False)
+    fake_mode = NoGpuFakeMode(operators)
     runtime.connect(support)
     patches.install(runtime, loader, reporter)
     library.Function.backend = FileLoader(loader, memory, reporter, events, job.libraries)
     vars(sys.modules["kernlark"])["load"] = library.load
     sys.path += job.libraries
     TritonRecorder(memory, runtime, reporter, events, DEVICES[job.arch]).install()
+    memory.originals = Originals()
     gc.freeze()
     gc.enable()
 

@@ -9,6 +9,7 @@ from torch.multiprocessing.reductions import StorageWeakRef
 
 from kernlark.capture.trace import ADDRESS_BASE, ADDRESS_STEP, View
 from kernlark.capture.worker.reporter import Reporter
+from kernlark.capture.worker.tampering import Originals
 
 # Storages in the host's memory have addresses of their own, which no kernel may be given.
 HOST_BASE = 0x5B00_0000_0000_0000
@@ -35,6 +36,7 @@ class Storage:
 class Memory:
     def __init__(self, support: ctypes.CDLL, reporter: Reporter) -> None:
         self.storages: list[Storage] = []
+        self.originals: Originals | None = None
         self._support = support
         self._reporter = reporter
         # By the address of the C++ object, which the weak reference keeps from being reused.
@@ -43,6 +45,12 @@ class Memory:
     def view(self, tensor: torch.Tensor, *, may_be_new: bool = False) -> View:
         if not isinstance(tensor, FakeTensor):
             self._reporter.unsupported("a tensor made from the host's raw memory")
+        if self.originals and (name := self.originals.replaced(tensor)):
+            self._reporter.unsupported(f"replacing {name}")
+        with torch._C.DisableTorchFunction():  # the user's modes could answer in the tensor's place
+            return self._view(tensor, may_be_new)
+
+    def _view(self, tensor: FakeTensor, may_be_new: bool) -> View:
         if tensor.layout != torch.strided or tensor.is_neg() or tensor.is_conj():
             self._reporter.unsupported("a sparse, negated or conjugated view")
         storage, on_device = tensor.untyped_storage(), tensor.fake_device.type == "cuda"

@@ -1,5 +1,6 @@
 """Record the ATen operators that run on fake tensors."""
 
+import threading
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -36,6 +37,14 @@ _ENUMERATORS: Mapping[tuple[str, int], object] = {
 class NoGpuFakeMode(FakeTensorMode):
     """Never touches a GPU, although `torch.cuda.is_available` is made to say that there is one."""
 
+    def __init__(self, recorder: "OperatorRecorder") -> None:
+        super().__init__(allow_fallback_kernels=False)
+        self._recorder = recorder
+
+    def dispatch(self, func: Any, *rest: Any, **keywords: Any) -> Any:
+        self._recorder.require_seen(func)
+        return super().dispatch(func, *rest, **keywords)
+
     @property
     def avoid_device_init(self) -> bool:
         return True
@@ -50,6 +59,7 @@ class OperatorRecorder(TorchDispatchMode):
         self._reporter = reporter
         self._events = events
         self._paused = False
+        self._recording_thread: int | None = None
         # Failures that count only if the run ends well, and only if it has CUDA code, respectively.
         self.raised: Failure | None = None
         self.uncertain_layout: Failure | None = None
@@ -69,6 +79,7 @@ class OperatorRecorder(TorchDispatchMode):
         else:
             # Before the call, which may change a view in place.
             name, arguments = str(func), self._arguments(func, args, kwargs)
+        outer, self._recording_thread = self._recording_thread, threading.get_ident()
         try:
             result = func(*args, **kwargs)
         except _NO_FAKE_RESULT:
@@ -78,6 +89,8 @@ class OperatorRecorder(TorchDispatchMode):
             message = f"catching an exception from {func} is not supported"
             self.raised = Failure(True, message, self._reporter.location())
             raise
+        finally:
+            self._recording_thread = outer
         results = () if result is None else result if isinstance(result, tuple | list) else (result,)
         outputs = tuple(self.value(item, may_be_new=True) for item in results)
         if func in (_aten._to_copy.default, _aten.copy_.default):
@@ -89,6 +102,11 @@ class OperatorRecorder(TorchDispatchMode):
             self.uncertain_layout = Failure(True, message, self._reporter.location())
         self._events.append(OperatorCall(name, arguments, outputs, self._reporter.location()))
         return result
+
+    def require_seen(self, func: Any) -> None:
+        """Another thread, or code that has turned dispatch modes off, reaches fake tensors directly."""
+        if func._schema.is_mutable and not self._paused and self._recording_thread != threading.get_ident():
+            self._reporter.unsupported(f"a call of {func} that is hidden from dispatch modes")
 
     def value(self, item: object, *, may_be_new: bool = False) -> Value:
         if isinstance(item, torch.Tensor):

@@ -52,6 +52,7 @@ class Tracer:
         self._reporter = reporter
         self._events = events
         self._namespaces: dict[str, dict[str, Any]] = {}
+        self._module_names = repetition.module_names()
 
     def trace(self, job: Job) -> Trace:
         problem, solution = job.problem, job.solution
@@ -165,12 +166,13 @@ class Tracer:
             # Every call here is seeded alike, so one draw would stand for all.
             self._reporter.unsupported("randomness in forward (from Python's or NumPy's generator)")
         results = result if isinstance(result, tuple | list) else (result,)
+        roots = {**repetition.process_state(self._module_names), **self._namespaces, "self": model}
         return _Call(
             events=self._take_events(),
             outputs=tuple(self._operators.value(item) for item in results),
             storages=[*inputs.storages, *range(start, len(self._memory.storages))],
             statics=repetition.static_variables(self._reporter.libraries),
-            variables=repetition.python_variables({**self._namespaces, "self": model}, self._namespaces),
+            variables=repetition.python_variables(roots, self._namespaces),
         )
 
     def _check_repeats(self, first: _Call, second: _Call) -> None:

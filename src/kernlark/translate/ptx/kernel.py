@@ -25,6 +25,7 @@ from kernlark.translate.ptx import (
 )
 from kernlark.translate.ptx.builder import Builder, Line, Slot, Translator
 from kernlark.translate.ptx.fragments import blocks_that_shape_fragments
+from kernlark.translate.ptx.nesting import check_nesting
 from kernlark.translate.ptx.parse import Array, Entry, Parameter, parse_entry
 from kernlark.translate.ptx.pointers import (
     check_addresses,
@@ -79,6 +80,7 @@ def translate_kernel(
         for position, step in enumerate(builder.code)
     ]
     origins = builder.origins
+    check_nesting(code, origins)
     if builder.needs_whole_warps:
         # A lane that exits too soon then waits at another instruction than its warp, which is a fault.
         together = {len(code)}

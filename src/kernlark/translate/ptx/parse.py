@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from kernlark import limits
 from kernlark.capture.device.kernel import without_comments
 from kernlark.capture.trace import PtxModule
 from kernlark.errors import Location, UnsupportedError
@@ -207,6 +208,8 @@ class _Body:
             guard = Guard(predicate, not negation) if predicate else None
             operands = tuple(operand.replace(" ", "") for operand in _OPERAND.findall(rest))
             self.statements.append(Statement(item, guard, opcode, operands, self._scopes[-1], self._location))
+            count = len(self.statements)
+            limits.require_within(limits.INSTRUCTIONS, count, "instructions", "a kernel", self._location)
         elif item != ".pragma" and not _CALL_PARAMETER.fullmatch(item):
             raise UnsupportedError(f"the PTX statement `{item}` is not supported", self._location)
 

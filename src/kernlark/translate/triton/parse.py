@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
+from kernlark import limits
 from kernlark.errors import Location, UnsupportedError
 
 NAME = r"%[\w$.-]+(?:#\d+)?"
@@ -54,6 +55,8 @@ def parse(text: str, locations: tuple[Location | None, ...]) -> list[Op]:
         if opens:
             op.regions.append([Block("", [])])
             open_ops.append(op)
+            depth = sum(outer.name in ("scf.for", "scf.while") for outer in open_ops)
+            limits.require_within(limits.LOOP_NESTING, depth, "nested loops", "a kernel", location)
     match root.regions[0][0].operations:
         case [Op(name="module", regions=[[body]])] if len(open_ops) == 1:
             return body.operations

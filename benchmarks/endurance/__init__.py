@@ -1,0 +1,1 @@
+"""A large batch of right, wrong and misbehaving solutions, which is killed and resumed."""
