@@ -13,8 +13,8 @@ from benchmarks.endurance.solutions import ENDLESS, MISBEHAVING, RIGHT, WRONG, w
 
 
 def mix(count: int) -> list[str]:
-    """A tenth are right, a fifth are wrong, and the rest misbehave. One in a hundred never ends."""
-    shares = [(RIGHT, count // 10), (WRONG, count // 5), (ENDLESS, count // 100)]
+    """6% are right, 20% are wrong, and the rest misbehave. Few never end, since those are slow."""
+    shares = [(RIGHT, count * 6 // 100), (WRONG, count // 5), (ENDLESS, count // 250)]
     shares.append((MISBEHAVING, count - sum(share for _, share in shares)))
     names = [list(cases)[k % len(cases)] for cases, share in shares for k in range(share)]
     random.Random(0).shuffle(names)
@@ -26,7 +26,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path, help="a new folder for the solutions and the records")
     parser.add_argument("--count", type=int, default=500)
     parser.add_argument("--jobs", default="1")
-    parser.add_argument("--timeout", default="60")
+    parser.add_argument("--timeout", default="90")
     options = parser.parse_args()
 
     manifest, cases = write_items(options.folder / "solutions", mix(options.count))

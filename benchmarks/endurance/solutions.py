@@ -209,7 +209,7 @@ MISBEHAVING = {
         "with open('calls', 'a') as file:\n    file.write('x')\n    n = file.tell()"
     ),
     "too_long": Case("unknown", "the limit", _RIGHT, "# padding\n" * 250_000),
-    "launches_for_ever": Case("unknown", "the limit", "while True:\n    scaled(x)"),
+    "launches_for_ever": Case("unknown", "the limit", "while True:\n    ops.scale[1, 1](x, x, 1.0, 1)"),
     "too_many_instructions": Case(
         "unknown", "the limit", _RIGHT, kernel=_with_code("mov.u32 %r2, 0;\n" * 60_000)
     ),

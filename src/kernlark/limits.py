@@ -8,6 +8,8 @@ INSTRUCTIONS = 50_000
 LOOP_NESTING = 32
 LAUNCHES = 10_000
 STEPS = 50_000
+# CUDA's own, for the memory that holds parameters and constants.
+CONSTANT_BYTES = 65_536
 
 
 def require_within(limit: int, count: int, unit: str, subject: str, location: Location | None = None) -> None:

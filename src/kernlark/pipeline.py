@@ -89,6 +89,7 @@ def prove(
         raise error
     for stage, summary in proof.summaries.items():
         run.summarize(stage, summary)
+    run.segmented(proof.segments)
     run.start("acceptance")
     return replace(_certified(subject, proof, run), answers=dict(invariants or {}))
 

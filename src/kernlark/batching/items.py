@@ -1,5 +1,6 @@
 """Finds the pairs of a problem and a solution in a folder or a manifest."""
 
+import hashlib
 import json
 import os
 import re
@@ -109,3 +110,10 @@ def _entry(line: str, manifest: Path, number: int) -> Item:
             folder = manifest.absolute().parent
             return Item(str(name), folder / problem, folder / solution)
     raise InputError(f'{manifest}:{number}: expected a JSON object with the paths "problem" and "solution"')
+
+
+def digest(path: Path) -> str | None:
+    try:
+        return hashlib.sha256(path.read_bytes()).hexdigest() if path.is_file() else None
+    except OSError:
+        return None

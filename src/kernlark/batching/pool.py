@@ -13,9 +13,20 @@ from typing import Any
 
 from kernlark.batching.family import Usage
 from kernlark.batching.supervisor import Job, LostError, outcome
+from kernlark.errors import InputError, UndecidedError
 from kernlark.report.recorder import Recorder
+from kernlark.toolchain.components import ALL_COMPONENTS, install
+from kernlark.toolchain.lean import LeanError
 
 _SUPERVISOR = "from kernlark.batching.supervisor import main; main()"
+
+
+def install_tools() -> None:
+    """Before any item, whose caps would otherwise cover it."""
+    try:
+        install(ALL_COMPONENTS)
+    except (LeanError, UndecidedError) as error:
+        raise InputError(f"cannot install the tools: {' '.join(str(error).split())[:400]}") from error
 
 
 def run_jobs(
@@ -78,5 +89,9 @@ def _parse(text: bytes, job: Job) -> dict[str, Any]:
     try:
         return dict(json.loads(text))
     except ValueError:
-        run = Recorder(job.options.get("arith", "exact"), job.timeout, None)
-        return outcome(run.stopped(LostError("the run's supervisor was killed, or crashed")), Usage())
+        return lost(job, "the run's supervisor was killed, or crashed")
+
+
+def lost(job: Job, why: str) -> dict[str, Any]:
+    run = Recorder(job.options.get("arith", "exact"), job.timeout, None)
+    return outcome(run.stopped(LostError(why)), Usage())

@@ -1,11 +1,12 @@
 """One line of a batch's output."""
 
+import functools
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from kernlark.report.result import Verdict
+from kernlark.report.result import Result, Verdict
 
 # Every line starts so, which tells a torn record from another program's text.
 OPENING = b'{"id": '
@@ -21,22 +22,27 @@ class Record:
     def parse(line: bytes) -> "Record | None":
         try:
             fields = json.loads(line)
+            _reader()(fields)
         except (ValueError, RecursionError):
             return None
         match fields:
             case {
                 "id": str(),
-                "verdict": str(verdict),
+                "problem": str(),
+                "solution": str(),
                 "fingerprint": str(),
                 "findings": list(),
                 "stages": list(),
                 "kernels": list(),
-                "seconds": float() | int(),
-                "cpu_seconds": float() | int(),
-                "peak_memory": int(),
-            } if verdict in list(Verdict):
+                "seconds": float() | int() as seconds,
+                "cpu_seconds": float() | int() as cpu_seconds,
+                "peak_memory": int(memory),
+            } if all(0 <= cost < 2**63 for cost in (seconds, cpu_seconds, memory)):
                 return Record(fields)
         return None
+
+    def result(self) -> Result:
+        return _reader()(self.fields)
 
     def line(self) -> bytes:
         return json.dumps({"id": self.id, **self.fields}).encode() + b"\n"
@@ -58,3 +64,10 @@ class Record:
     def __bool__(self) -> bool:
         """True only if verified, as for a Result."""
         return self.verdict is Verdict.VERIFIED
+
+
+@functools.cache
+def _reader() -> Callable[[object], Result]:
+    from pydantic import TypeAdapter  # slow to load
+
+    return TypeAdapter(Result).validate_python

@@ -6,25 +6,23 @@ import json
 import logging
 import os
 import re
-import shutil
 from collections.abc import Callable, Mapping
-from contextlib import closing
+from contextlib import closing, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from kernlark import __version__, api
-from kernlark.batching.items import Item, list_items
+from kernlark.batching import cluster, pool
+from kernlark.batching.items import Item, digest, list_items
 from kernlark.batching.journal import Journal
-from kernlark.batching.pool import run_jobs
+from kernlark.batching.pool import install_tools
 from kernlark.batching.record import Record
 from kernlark.batching.summary import Summary
 from kernlark.batching.supervisor import Job
-from kernlark.errors import InputError, UndecidedError
+from kernlark.errors import InputError
 from kernlark.report.result import Verdict
 from kernlark.sources import PathLike
-from kernlark.toolchain.components import ALL_COMPONENTS, install
-from kernlark.toolchain.lean import LeanError
 
 DEFAULT_OUT = "kernlark-batch.jsonl"
 DEFAULT_TIMEOUT = 300.0
@@ -44,6 +42,7 @@ def batch(
     memory: float = DEFAULT_MEMORY,
     certificates: PathLike | None = None,
     retry: bool = False,
+    ray: str | None = None,
     progress: Progress | None = None,
     **options: Any,
 ) -> Summary:
@@ -51,10 +50,10 @@ def batch(
 
     An item whose record in `out` has the same sources and options is not run again, unless it is undecided
     and `retry` is set. `timeout` (seconds) and `memory` (GB) cap each item. `options` go to `verify`.
+    With `ray`, the address of a Ray cluster whose nodes see the same files, the items run there.
     Raises InputError if the batch as a whole cannot run.
     """
-    width = len(os.sched_getaffinity(0)) if jobs is None else jobs
-    if width < 1:
+    if jobs is not None and jobs < 1:
         raise InputError(f"the number of jobs must be at least 1, not {jobs}")
     if not 0 < memory < float("inf"):
         raise InputError(f"the memory cap must be a number of GB above 0, not {memory}")
@@ -64,16 +63,18 @@ def batch(
     listing = list_items(Path(source), None if problems is None else Path(problems), folder)
     settings.make_folder()
     total = len(listing.items)
-    with closing(Journal(Path(out))) as journal:
+    cores = nullcontext(len(os.sched_getaffinity(0))) if ray is None else cluster.connected(ray)
+    run_jobs = pool.run_jobs if ray is None else cluster.run_jobs
+    with cores as width, closing(Journal(Path(out))) as journal:
         items = {item.id: item for item in listing.items}
         fingerprints = {name: settings.fingerprint(item) for name, item in items.items()}
         left = [name for name in items if not _stands(journal.records.get(name), fingerprints[name], retry)]
-        if left:
+        if left and ray is None:
             install_tools()
         if progress:
             progress(total - len(left), total, None)
         work = ((name, settings.job(items[name], fingerprints[name])) for name in left)
-        with closing(run_jobs(work, width)) as outcomes:
+        with closing(run_jobs(work, jobs or width)) as outcomes:
             for done, (name, outcome) in enumerate(outcomes, total - len(left) + 1):
                 journal.add(record := settings.record(items[name], fingerprints[name], outcome))
                 if progress:
@@ -88,14 +89,6 @@ def _with_defaults(options: Mapping[str, Any]) -> dict[str, Any]:
     call.apply_defaults()
     own = ("problem", "solution", "out", "timeout", "progress")
     return {name: value for name, value in call.arguments.items() if name not in own}
-
-
-def install_tools() -> None:
-    """Before any item, whose caps would otherwise cover it."""
-    try:
-        install(ALL_COMPONENTS)
-    except (LeanError, UndecidedError) as error:
-        raise InputError(f"cannot install the tools: {' '.join(str(error).split())[:400]}") from error
 
 
 def _stands(record: Record | None, fingerprint: str, retry: bool) -> bool:
@@ -121,7 +114,7 @@ class _Settings:
     def fingerprint(self, item: Item) -> str:
         """Covers all that a record depends on."""
         caps = (float(self.timeout), float(self.memory))
-        sources = (_digest(item.problem), _digest(item.solution))
+        sources = (digest(item.problem), digest(item.solution))
         parts = (__version__, item.id, sources, self.options, caps, self.certificates)
         return hashlib.sha256(json.dumps(parts, sort_keys=True, default=_plain).encode()).hexdigest()
 
@@ -130,7 +123,6 @@ class _Settings:
         if self.certificates:
             name = re.sub(r"[^\w-]+", "_", item.id, flags=re.ASCII)[-100:]
             out = self.certificates / f"{name}-{fingerprint[:12]}"
-            shutil.rmtree(out, ignore_errors=True)  # what a killed run of this very job began to write
         verbose = logging.getLogger("kernlark").isEnabledFor(logging.DEBUG)
         level = logging.DEBUG if verbose else logging.WARNING
         return Job(
@@ -142,13 +134,6 @@ class _Settings:
         kept = fingerprint if self.fingerprint(item) == fingerprint else ""
         paths = {"problem": str(item.problem), "solution": str(item.solution)}
         return Record({"id": item.id, **paths, **outcome, "fingerprint": kept})
-
-
-def _digest(path: Path) -> str | None:
-    try:
-        return hashlib.sha256(path.read_bytes()).hexdigest() if path.is_file() else None
-    except OSError:
-        return None
 
 
 def _plain(value: object) -> object:

@@ -80,5 +80,5 @@ class Summary:
 
 def _cause(record: Record) -> Cause:
     stages, kind = record.fields["stages"], record.fields["findings"][0]["kind"]
-    detail = re.sub(r"(?<![\w.])\d+\b", "N", record.headline) if kind == "unsupported" else ""
+    detail = re.sub(r"(?<![\w.])\d+(,\d{3})*\b", "N", record.headline) if kind == "unsupported" else ""
     return Cause(record.verdict, stages[-1]["name"] if stages else "reading", kind, detail)

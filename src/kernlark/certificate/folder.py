@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 from kernlark.capture import Source, Trace, trace_from_json, trace_to_json
 from kernlark.capture.trace import TritonLaunch
+from kernlark.capture.validation import validate_trace
 from kernlark.certificate.accept import RejectedError
 from kernlark.errors import InputError
 from kernlark.float32.lowering import Form
@@ -169,8 +170,8 @@ def _read_stored(folder: Path, file: str) -> Certificate:
         problem=_read_source(folder, "problem.py", _field(manifest, "problem", dict)),
         solution=_read_source(folder, "solution.py", _field(manifest, "solution", dict)),
         arch=_field(manifest, "arch", str),
-        reference=trace_from_json(_read(folder / "problem.trace.json")),
-        candidate=trace_from_json(_read(folder / "solution.trace.json")),
+        reference=_read_trace(folder / "problem.trace.json"),
+        candidate=_read_trace(folder / "solution.trace.json"),
         readings=tuple(_parse_reading(entry) for entry in _field(manifest, "readings", list)),
         statement=_read(folder / "Statement.lean"),
         proof=_read(folder / _PROOFS[file]),
@@ -186,6 +187,12 @@ def _read_stored(folder: Path, file: str) -> Certificate:
             kind = "PTX" if name.endswith(".ptx") else "IR"
             raise RejectedError(f"{name} is not the {kind} that the certificate's trace holds")
     return certificate
+
+
+def _read_trace(path: Path) -> Trace:
+    trace = trace_from_json(_read(path))
+    validate_trace(trace, len(trace.modules))
+    return trace
 
 
 def _read_answers(folder: Path, goals: list[object]) -> dict[str, str]:
@@ -292,7 +299,7 @@ def _parse_reading(entry: object) -> Reading:
 
 def _parse_start(entry: object) -> Start:
     format = _field(entry, "format", str)
-    if format not in [known.value for known in Format]:
+    if format not in [known.value for known in Format] or _field(entry, "bits", int) < 0:
         raise InputError(f"{MANIFEST} is malformed: starts")
     return Start(_field(entry, "operation", int), Literal(Format(format), _field(entry, "bits", int)))
 

@@ -8,9 +8,10 @@ import sys
 from argparse import Namespace
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from kernlark import api
-from kernlark.cli import agents, batch, goals, tools
+from kernlark.cli import agents, batch, goals, reports, tools
 from kernlark.cli.arguments import parse, verify_keywords
 from kernlark.errors import InputError
 from kernlark.report.result import Finding, Result, Verdict
@@ -54,7 +55,16 @@ def run(arguments: Sequence[str]) -> int:
         return agents.generate(options, verify_keywords(options))
     if options.command == "conformance":
         return _conformance(options)
-    return _show(_decide(options), options.json)
+    return _show(_reported(_decide(options), options), options.json)
+
+
+def _reported(result: Result, options: Namespace) -> Result:
+    try:
+        reports.write_result(result, options)
+    except InputError as error:
+        _log.error("%s", error)
+        return replace(result, warnings=(*result.warnings, str(error)))
+    return result
 
 
 def _batch(options: Namespace) -> int:

@@ -9,7 +9,7 @@ from kernlark import __version__
 from kernlark.api import DEFAULT_ARCH, DEFAULT_TIMEOUT
 from kernlark.builds import UNROLLINGS
 from kernlark.capture.protocol import MODES
-from kernlark.cli import agents, batch
+from kernlark.cli import agents, batch, reports
 from kernlark.errors import InputError
 from kernlark.lang.claim import GRADES
 from kernlark.options.approximations import APPROXIMATIONS
@@ -177,6 +177,7 @@ def parse(arguments: Sequence[str]) -> Namespace:
     for deciding in (verify, safety, check, prove):
         if deciding is not prove:
             add_library_option(deciding)
+        reports.add_options(deciding)
         deciding.add_argument("--json", action="store_true", help="print the result as one JSON object")
         deciding.add_argument(
             "--timeout",
@@ -189,6 +190,7 @@ def parse(arguments: Sequence[str]) -> Namespace:
     batching = batch.add_parser(commands)
     add_verify_options(batching)
     add_library_option(batching)
+    reports.add_options(batching)
 
     for proving in (verify, prove):
         agents.add_model_options(proving, "works on the goals that automation leaves open")
@@ -208,6 +210,8 @@ def parse(arguments: Sequence[str]) -> Namespace:
     options = parser.parse_args(arguments)
     for setting in getattr(options, "set", ()):
         parse_setting(setting)
+    if hasattr(options, "html"):
+        reports.require_places(options)
     if hasattr(options, "model"):
         agents.chosen_model(options)
     return options

@@ -18,9 +18,11 @@ from kernlark.prove.dataflow import LeanText
 from kernlark.prove.duties import GoalDuty
 from kernlark.prove.equivalence import Equivalence, prove_equivalence
 from kernlark.prove.equivalence.search import Unfinished
+from kernlark.prove.outline import outline
 from kernlark.prove.plan import Loop, Split, WaitEffect
 from kernlark.prove.reduction import Reduction
 from kernlark.prove.sharing import Sharing
+from kernlark.report.result import Segment
 
 # Plans and terms are deep trees, and the searches recurse over them.
 RECURSION_LIMIT = 20_000
@@ -37,6 +39,7 @@ class Proof:
     """The proof is about `with_starts(translation, starts)`."""
     form: Form | None = None
     """Only a proof in float32 has one."""
+    segments: tuple[Segment, ...] = ()
 
 
 def finish_proof(translation: Translation, reduction: Reduction, deadline: Deadline) -> Proof:
@@ -52,14 +55,17 @@ def finish_proof(translation: Translation, reduction: Reduction, deadline: Deadl
 def joined_proof(translation: Translation, reduction: Reduction, equivalence: Equivalence) -> Proof:
     stages = summaries(reduction) | {"equivalence": equivalence.summary}
     text = lean_file(reduction_text(translation, reduction), equivalence.lean)
-    return Proof(text, equivalence.readings, stages, equivalence.starts)
+    return Proof(
+        text, equivalence.readings, stages, equivalence.starts, segments=outline(translation, reduction.plans)
+    )
 
 
 def safety_proof(translation: Translation, reduction: Reduction) -> Proof:
     """The whole proof of a task that has no results."""
     theorem = "theorem proof : task.Correct readings :=\n  Task.correct_of_safe reduction (by decide +kernel)"
     ending = LeanText(("Kernlark.Check.SafetyAlone",), (theorem,))
-    return Proof(lean_file(reduction_text(translation, reduction), ending), (), summaries(reduction))
+    text = lean_file(reduction_text(translation, reduction), ending)
+    return Proof(text, (), summaries(reduction), segments=outline(translation, reduction.plans))
 
 
 def summaries(reduction: Reduction) -> dict[str, str]:

@@ -18,6 +18,7 @@ from kernlark.report.result import (
     Operation,
     RefutedError,
     Result,
+    Segment,
     SourceLine,
     Stage,
     Tensor,
@@ -109,6 +110,9 @@ class Recorder:
 
     def graded(self, grade: str) -> None:
         self._result = replace(self._result, grade=grade)
+
+    def segmented(self, segments: tuple[Segment, ...]) -> None:
+        self._result = replace(self._result, segments=segments)
 
     def against_solution(self) -> None:
         self._result = replace(self._result, reference="ModelNew")

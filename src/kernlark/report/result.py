@@ -88,6 +88,19 @@ class Operation:
 
 
 @dataclass(frozen=True)
+class Segment:
+    """A loop, barrier, read or write that the proof follows. `depth` counts the loops around it."""
+
+    kernel: str
+    kind: str
+    text: str
+    file: str
+    line: int
+    last_line: int
+    depth: int
+
+
+@dataclass(frozen=True)
 class Imprecision:
     """A place where the solution narrows its precision or approximates. Exact arithmetic ignores it."""
 
@@ -152,6 +165,7 @@ class Result:
     grade: str | None = None
     tokens: tuple[Tokens, ...] = ()
     transcript: str | None = None
+    segments: tuple[Segment, ...] = ()
 
     def __bool__(self) -> bool:
         """True only if verified, so that `if verify(...)` cannot pass a faulty kernel."""

@@ -69,7 +69,7 @@ def _details(result: Result) -> Iterator[str]:
     if result.verified_with:
         yield from _rows("nearly right", [f"it is proved with {shlex.join(result.verified_with)}"])
     if result.inputs:
-        yield from _rows("shapes", [", ".join(_shape(tensor) for tensor in result.inputs)])
+        yield from _rows("shapes", [", ".join(render_shape(tensor) for tensor in result.inputs)])
     if result.verdict is Verdict.VERIFIED:
         launches = [f"{kernel.name}, grid {kernel.grid}, block {kernel.block}" for kernel in result.kernels]
         yield from _rows("kernels", list(dict.fromkeys(launches)) or ["none"])
@@ -123,7 +123,7 @@ def _rows(label: str, values: Sequence[str]) -> Iterator[str]:
         yield f"  {label if number == 0 else '':12} {value}"
 
 
-def _shape(tensor: Tensor) -> str:
+def render_shape(tensor: Tensor) -> str:
     return f"{tensor.name} {_SHORT_DTYPES.get(tensor.dtype, tensor.dtype)}{list(tensor.shape)}"
 
 

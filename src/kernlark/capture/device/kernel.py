@@ -6,6 +6,9 @@ import struct
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from kernlark import limits
+from kernlark.errors import UnsupportedError
+
 _PARAMETER = re.compile(r"\.([usbf])(\d+) (?:[^,]* )?([\w$]+)(?:\[(\d+)\])?")
 
 
@@ -64,7 +67,11 @@ def _packed(parameter: Parameter, kind: str, data: bytes) -> bytes:
 
 def without_comments(ptx: str) -> str:
     """As ptxas reads them, a string has no escapes and may span lines. Each line keeps its number."""
-    return re.sub(r'(?s)"[^"]*"|//[^\n]*|/\*.*?\*/', lambda found: " " + "\n" * found[0].count("\n"), ptx)
+    code = re.sub(r'(?s)"[^"]*"|//[^\n]*|/\*.*?\*/', lambda found: " " + "\n" * found[0].count("\n"), ptx)
+    # Python reads other scripts' digits as numbers, and raises at some thousands of digits.
+    if not code.isascii() or re.search(r"(?<!\d)\d{500}", code):
+        raise UnsupportedError("PTX with a number of 500 digits, or code that is not ASCII, is not supported")
+    return code
 
 
 def read_kernel(ptx: str, entry: str, name: str) -> Kernel:
@@ -76,6 +83,7 @@ def read_kernel(ptx: str, entry: str, name: str) -> Kernel:
     parameters = []
     for kind, bits, symbol, count in _PARAMETER.findall(declarations):
         size = int(bits) // 8 * int(count or 1)
+        limits.require_within(limits.CONSTANT_BYTES, size, "bytes", f"a parameter of {name}")
         loaded = _loaded_bytes(ptx, symbol) if count else None
         read = frozenset(range(size) if loaded is None else loaded)
         parameters.append(Parameter(size, read, "struct" if count else kind))

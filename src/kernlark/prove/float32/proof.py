@@ -16,6 +16,7 @@ from kernlark.prove.equivalence.far_starts import guess_starts
 from kernlark.prove.equivalence.search import summary
 from kernlark.prove.float32.seals import elementwise_sums
 from kernlark.prove.float32.search import prove_equivalence
+from kernlark.prove.outline import outline
 from kernlark.prove.proof import Proof, lean_file, reduction_text, summaries
 from kernlark.prove.reduction import Reduction, reduce
 
@@ -96,5 +97,6 @@ def _finished(translation: Translation, form: Form, reduction: Reduction, deadli
             failures.append(error)
             continue
         stages = summaries(reduction) | {"equivalence": summary(translation)}
-        return Proof(lean_file(reduction_text(stated, reduction), equivalence), (), stages, starts, form)
+        text = lean_file(reduction_text(stated, reduction), equivalence)
+        return Proof(text, (), stages, starts, form, outline(stated, reduction.plans))
     raise failures[0]

@@ -187,7 +187,17 @@ def _race(race: Race, names: Names) -> _Story:
     volatile = ".volatile" in names.translation.steps[step].instructions[second.pc].text
     if volatile and not apart and names.warp(step, first.id) == names.warp(step, second.id):
         advice += "\nLanes need not run in lockstep, even with volatile. Within one warp, use __syncwarp()."
-    return _Story(f"data race on {cell} {place}", lines, [advice], (first.id, second.id), {"cell": cell})
+    accesses = [
+        {
+            "kind": _noun(event),
+            "thread": names.thread(step, event.id),
+            "block": names.block(step, event.id.block),
+            "barriers": event.phase,
+        }
+        for event in (first, second)
+    ]
+    facts: dict[str, object] = {"cell": cell, "accesses": accesses}
+    return _Story(f"data race on {cell} {place}", lines, [advice], (first.id, second.id), facts)
 
 
 def _triton_advice(lines: tuple[SourceLine, ...], first: Event, second: Event) -> str:

@@ -113,7 +113,11 @@ class Program(ABC):
         for event in events:
             with located(event.location):
                 if isinstance(event, OperatorCall):
-                    self._operate(event)
+                    try:
+                        self._operate(event)
+                    except (AttributeError, LookupError, TypeError, ValueError, ArithmeticError) as error:
+                        form = f"the operator {event.name} has a form that is not supported ({error!r:.200})"
+                        raise UnsupportedError(form) from error
                 else:
                     self.device_event(event)
 

@@ -171,6 +171,7 @@ def _constant(parts: re.Match[str]) -> Array:
     numbers = (int(text[2:], 16) if text[:2] in ("0f", "0d") else int(text) for text in elements.split(", "))
     content = b"".join((number % 256**width).to_bytes(width, "little") for number in numbers)
     size = width * int(count or 1)
+    limits.require_within(limits.CONSTANT_BYTES, size, "bytes", name)
     return Array(name, Space.LOCAL, int(alignment), size, content.ljust(size, b"\0"))
 
 

@@ -82,7 +82,7 @@ def float_bits(format: Format, value: Fraction | int) -> int:
 def _constant(step: Step) -> None:
     text = re.sub(r"dense<(.*)>", r"\1", step.head.strip())
     shape, element = step.result_type() if step.signature else ((), "i1")
-    if element in FLOATS and re.fullmatch(r"-?\d+\.\d*([eE][-+]?\d+)?", text):
+    if element in FLOATS and re.fullmatch(r"-?\d+\.\d*([eE][-+]?\d{1,3})?", text):
         format = FLOATS[element]
         bits = float_bits(format, abs(Fraction(text))) + sign_bit(format) * text.startswith("-")
     elif element in FLOATS and re.fullmatch(r"0x[\dA-F]+", text):
