@@ -11,8 +11,8 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from kernlark import api
-from kernlark.batching.pool import run_jobs
-from kernlark.batching.runner import DEFAULT_MEMORY, install_tools
+from kernlark.batching.pool import install_tools, run_jobs
+from kernlark.batching.runner import DEFAULT_MEMORY
 from kernlark.batching.supervisor import Job
 from kernlark.errors import InputError
 from kernlark.report.recorder import Recorder

@@ -5,6 +5,7 @@ Only the batch's own process writes records, one for each task, however often Ra
 
 import itertools
 import logging
+import shutil
 import socket
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, contextmanager
@@ -105,5 +106,7 @@ def _run(job: Job, view: tuple[str | None, ...]) -> dict[str, Any]:
     if _view(job) != view:
         raise InputError(f"{socket.gethostname()} has another kernlark, or does not see the same files")
     pool.install_tools()
+    if job.out:
+        shutil.rmtree(job.out, ignore_errors=True)  # the item's own, which a killed worker may have begun
     with closing(pool.run_jobs([("", job)], 1)) as outcomes:
         return next(outcomes)[1]

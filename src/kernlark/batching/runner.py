@@ -6,6 +6,7 @@ import json
 import logging
 import os
 import re
+import shutil
 from collections.abc import Callable, Mapping
 from contextlib import closing, nullcontext
 from dataclasses import dataclass
@@ -123,6 +124,7 @@ class _Settings:
         if self.certificates:
             name = re.sub(r"[^\w-]+", "_", item.id, flags=re.ASCII)[-100:]
             out = self.certificates / f"{name}-{fingerprint[:12]}"
+            shutil.rmtree(out, ignore_errors=True)  # what a killed run of this very job began to write
         verbose = logging.getLogger("kernlark").isEnabledFor(logging.DEBUG)
         level = logging.DEBUG if verbose else logging.WARNING
         return Job(

@@ -8,7 +8,6 @@ import json
 import logging
 import os
 import pickle
-import shutil
 import signal
 import sys
 import tempfile
@@ -67,8 +66,6 @@ def main() -> None:
 
 def _supervise(job: Job) -> dict[str, Any]:
     family.adopt_orphans()
-    if job.out:
-        shutil.rmtree(job.out, ignore_errors=True)  # what a killed run of this very job began to write
     with tempfile.TemporaryDirectory(prefix="kernlark-", ignore_cleanup_errors=True) as scratch:
         messages, sender = Pipe(duplex=False)
         if os.fork() == 0:
