@@ -95,3 +95,23 @@ def test_a_wrong_invariant_that_skips_the_quick_check_proves_nothing(workspace, 
     result = kernlark.prove_goals(folder)
     assert result.verdict == "unknown"
     assert "could not show" in result.findings[0].message
+
+
+def test_a_reduction_that_automation_matches_is_named_in_the_goal(examples, tmp_path, early_surrender):
+    task = (examples / "kahan_sum" / "task.py").read_text()
+    task = task.replace("x.sum(dim=1)", "torch.maximum(x.sum(1).exp(), x.sum(1) + 1)")
+    task = task.replace(" // 128, 128", ", 32")
+    (file := tmp_path / "task.py").write_text(task)
+    (tmp_path / "kernel.cu").write_text("""
+        __global__ void row_sums(const float* x, float* out, int columns) {
+            float sum = 0.0f;
+            for (int j = threadIdx.x; j < columns; j += 32) sum += x[blockIdx.x * columns + j];
+            for (int step = 16; step > 0; step /= 2) sum += __shfl_xor_sync(0xffffffff, sum, step);
+            if (threadIdx.x == 0) out[blockIdx.x] = expf(sum);
+        }""")
+    assert kernlark.verify(file, file, out=tmp_path / "out", unrolling="rolled").goals
+    with Toolbox(tmp_path / "out") as toolbox:
+        assert "⊑ exp sum1 := by" in toolbox.read_goal("equality_0")
+        reply = toolbox.try_proof("equality_0", "simp [sum1_is]\ngrind [ExpField.add_one_le_exp]")
+        assert reply.startswith("Accepted"), reply
+    assert kernlark.prove_goals(tmp_path / "out")

@@ -25,6 +25,7 @@ About equalities:
 give it instances of lemmas such as `ExpField.exp_pos a` with `have`.
 - A `carried` value has a `_start` and a `_step` hypothesis. State its value at every turn as `real` of \
 something. Prove that with `induction turn, nonneg using turn_induction`. Its cases are `start` and `step`.
+- A reduction that occurs twice has a name, such as `sum1`, and `sum1_is` says what it is.
 - `fold op start n f` combines `f 0` to `f (n - 1)` from the left. `fold_succ` takes off the last.
 
 This is Lean 4 with no Mathlib: there is no `ring`, `linarith`, `norm_num`, `field_simp` or `positivity`. \

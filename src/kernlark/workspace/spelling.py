@@ -65,6 +65,9 @@ Spelled = tuple[str, int]
 Calls = Callable[[Ix], tuple[str, Ix] | None]
 """The function and the argument that stand for an expression, if it has a name."""
 
+Named = Callable[[Term, int], str | None]
+"""The name that stands for a term under so many variables, if it has one."""
+
 Reader = Callable[[Read], tuple[str, Sequence[Ix]]]
 """The name of a read's array, and the indices that are shown."""
 
@@ -135,16 +138,21 @@ class Speller:
     def __init__(self, literals: Literals, input_count: int, reader: Reader) -> None:
         self._literals, self._input_count, self._reader = literals, input_count, reader
 
-    def refinement(self, left: Term, right: Term, names: Sequence[str]) -> str:
-        lower, upper = (self._term(side, names) for side in (left, right))
+    def refinement(self, left: Term, right: Term, names: Sequence[str], named: Named | None = None) -> str:
+        lower, upper = (self._term(side, names, named) for side in (left, right))
         # With no array in it, nothing else tells Lean which field the text is about.
         known = "input_" in lower[0] + upper[0] or "carried" in upper[0]
         return f"{_within(lower, _SUM) if known else f'({lower[0]} : Scalar K)'}\n⊑ {_within(upper, _SUM)}"
 
-    def _term(self, term: Term, names: Sequence[str]) -> Spelled:
-        def spell(part: Term) -> Spelled:
-            return self._term(part, names)
+    def definition(self, term: Term, names: Sequence[str], named: Named) -> str:
+        return self._term(term, names, lambda part, depth: None if part is term else named(part, depth))[0]
 
+    def _term(self, term: Term, names: Sequence[str], named: Named | None) -> Spelled:
+        def spell(part: Term) -> Spelled:
+            return self._term(part, names, named)
+
+        if named and (abbreviation := named(term, len(names))):
+            return abbreviation, _ATOM
         match term:
             case Literal():
                 return _constant(self._literals.value(term))[0]
@@ -171,7 +179,7 @@ class Speller:
                 own = next(letter for letter in letters if letter not in names)
                 operation = f"(· {_INFIX[op][0]} ·)" if op in _INFIX else _FUNCTIONS[op]
                 head = _applied(f"fold {operation}", spell(start), _index(length, names))[0]
-                return f"{head} fun {own} => {self._term(body, [*names, own])[0]}", _OPEN
+                return f"{head} fun {own} => {self._term(body, [*names, own], named)[0]}", _OPEN
         return "undefined", _ATOM
 
     def formula(self, term: Term) -> Node:

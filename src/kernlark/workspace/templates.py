@@ -16,7 +16,8 @@ OPENING = "open Kernlark Kernlark.Goals Lean.Grind"
 
 _WIDTH = 110
 # What it costs to break a line before a word. A bracket costs 1.
-_BREAKS = dict.fromkeys(["→", "∨", "=", "then", "else"], 0.0) | {"∧": 0.2, "+": 0.4, "-": 0.4, "*": 0.8, "/": 0.8}  # noqa: RUF001
+_BREAKS = dict.fromkeys(["→", "∨", "=", "then", "else"], 0.0)  # noqa: RUF001
+_BREAKS |= {"∧": 0.2, "+": 0.4, "-": 0.4, "*": 0.8, "/": 0.8}
 _LEMMA_FILES = ("Goals/Reals.lean", "Goals/Loops.lean", "Math/Field.lean")
 # For a word in a goal's statement, the lemmas that are likely to help.
 _HELPFUL = {

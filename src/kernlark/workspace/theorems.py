@@ -18,6 +18,7 @@ from kernlark.prove.plan import THREAD_VARIABLES
 from kernlark.workspace.answers import theorem_of
 from kernlark.workspace.equalities import Gap, Hypothesis
 from kernlark.workspace.obligation import Obligation
+from kernlark.workspace.reductions import Reductions
 from kernlark.workspace.spelling import THREAD_NAMES, Speller, spell_index
 
 _BY_KERNEL = "(by decide +kernel)"
@@ -37,6 +38,7 @@ class Theorem:
             self._reads.setdefault(read.array, []).append(read)
         self._names = _array_names(setting, list(self._reads))
         self._speller = Speller(setting.literals, setting.task.input_count, self._shown)
+        self._reductions = Reductions((gap.claim.left, gap.claim.right), gap.claim.variables)
 
     def obligation(self, words: str, locations: Sequence[Location | None]) -> Obligation:
         claim, names = self._gap.claim, _claim_names(self._gap.claim)
@@ -48,13 +50,18 @@ class Theorem:
             *[f"({' '.join(names)} : Int)"] * bool(names),
             *(f"(fact{k} : {spell_index(fact, names)})" for k, fact in enumerate(reversed(claim.facts), 1)),
         ]
+        named = self._reductions.name_of
+        for fold, name in self._reductions.named.items():
+            binders.append(
+                f"({name} : Scalar K) ({name}_is : {name} =\n{self._speller.definition(fold, names, named)})"
+            )
         places = [*map(self._setting.location, self._carried()), *locations]
         return Obligation(
             name=self.name,
             claim=words,
             locations=tuple(dict.fromkeys(filter(None, places))),
             binders=tuple(binders),
-            conclusion=self._speller.refinement(claim.left, claim.right, names),
+            conclusion=self._speller.refinement(claim.left, claim.right, names, named),
             notes=tuple(self._notes()),
         )
 
@@ -72,7 +79,10 @@ class Theorem:
         for hypothesis in self._gap.hypotheses:
             known = proved(hypothesis.lemma), *sides(hypothesis.lemma.equation), Name(_BY_KERNEL)
             arguments.append(to_lean(Apply("world.known", known)))
-        answer = f"(fun K _ inputs arrays world => {theorem_of(self.name)} (K := K) {' '.join(arguments)})"
+        bound = " ".join(f"a{k}" for k in range(self._gap.claim.variables + len(self._gap.claim.facts)))
+        arguments += [bound, *["_ rfl"] * len(self._reductions.named)]
+        applied = f"{theorem_of(self.name)} (K := K) {' '.join(arguments)}"
+        answer = f"(fun K _ inputs arrays world {bound} => {applied})"
         return Apply("Goals.proves_of_means", (*sides(self._gap.claim), Name(answer), Name(_BY_KERNEL)))
 
     def _carried(self) -> list[int]:
