@@ -142,7 +142,7 @@ MISBEHAVING = {
     "recurses": Case("error", "RecursionError", "return self(x)"),
     "exits": Case("error", "exit code 0", "os._exit(0)"),
     "aborts": Case("error", "exit code 134", "os.abort()"),
-    "segfaults": Case("error", "exit code 139", "signal.raise_signal(signal.SIGSEGV)"),
+    "segfaults": Case("error", "SIGSEGV", "signal.raise_signal(signal.SIGSEGV)"),
     "does_not_parse": Case("error", "syntax error", "return scaled(x"),
     "hoards_memory": Case("unknown", "memory", "hoard = [b'x' * 2**26 for _ in range(64)]\ntime.sleep(60)"),
     "leaves_a_daemon": Case(

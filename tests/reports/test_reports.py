@@ -169,6 +169,7 @@ def test_a_report_needs_a_place_of_its_own(place, capsys):
     assert place in capsys.readouterr().err and Path("solution.py").read_text() == SOLUTION
 
 
-def test_a_link_out_of_the_solution_s_folder_is_not_followed():
+def test_only_code_within_the_solution_s_folder_is_shown():
+    Path("my kernels/.env").touch()
     Path("my kernels/secret.cu").symlink_to("../problem.py")
-    assert Files(None, Path("my kernels/solution.py")).find(["secret.cu"]) == {}
+    assert Files(None, Path("my kernels/solution.py")).find(["secret.cu", ".env"]) == {}

@@ -9,6 +9,8 @@ from pathlib import Path
 from kernlark.report.result import Result
 
 _MOST_FOLDERS = 5000
+# A solution chooses the names, and must not get just any file into a page.
+_CODE = (".c", ".cc", ".cpp", ".cu", ".cuh", ".h", ".hpp", ".inl", ".ptx", ".py")
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,7 @@ class Files:
             given |= {"problem.py": self.problem, "solution.py": self.solution}
         wanted = set(names)
         found: dict[str, set[Path]] = {}
-        if missing := wanted - given.keys():
+        if missing := {name for name in wanted - given.keys() if name.lower().endswith(_CODE)}:
             roots = [*([self.solution.parent] if self.solution else []), *self.libraries]
             for root in roots:
                 for folder, _, files in itertools.islice(os.walk(root), _MOST_FOLDERS):
