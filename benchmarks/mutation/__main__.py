@@ -19,14 +19,18 @@ def main() -> int:
     parser.add_argument("--timeout", type=float, default=60, help="seconds for each mutant")
     parser.add_argument("--full-capture", action="store_true", help="capture every mutant from its source")
     parser.add_argument("--retry", action="store_true", help="try again those whose verdict was unknown")
+    parser.add_argument(
+        "--arith", choices=["exact", "float32"], default="exact", help="float32 adds rounding mutants"
+    )
     options = parser.parse_args()
 
-    campaign = Campaign(options.folder.resolve(), options.timeout, options.full_capture)
-    path = options.folder / f"records-{options.random_seed}{'-full' if options.full_capture else ''}.jsonl"
+    campaign = Campaign(options.folder.resolve(), options.timeout, options.full_capture, options.arith)
+    suffix = "-full" * options.full_capture + "-float32" * (options.arith == "float32")
+    path = options.folder / f"records-{options.random_seed}{suffix}.jsonl"
     records = read_records(path)
     mutants = [
         mutant
-        for mutant in sample(options.per_seed, options.random_seed)
+        for mutant in sample(options.per_seed, options.random_seed, options.arith)
         if any(fnmatch(mutant.name, pattern) for pattern in options.only)
     ]
     if not mutants:

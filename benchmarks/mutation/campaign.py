@@ -6,16 +6,19 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import asdict, dataclass
 from functools import cache
 from pathlib import Path
+from typing import Literal
 from unittest import mock
 
 import kernlark
 from benchmarks.mutation.mutants import Mutant
 from benchmarks.mutation.optimiser import removed_every_fault
 from benchmarks.mutation.oracle import Oracle
+from benchmarks.mutation.oracle.bits import telling_inputs, witness_inputs
 from benchmarks.mutation.shortcut import Traces
 from kernlark import subject
 from kernlark.options.choices import Request
 from kernlark.report.recorder import Recorder
+from kernlark.report.result import Finding
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,14 @@ class Record:
 
 
 class Campaign:
-    def __init__(self, folder: Path, timeout: float, full_capture: bool = False) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        timeout: float,
+        full_capture: bool = False,
+        arith: Literal["exact", "float32"] = "exact",
+    ) -> None:
+        self._arith = arith
         self._traces = Traces(folder / "traces")
         self._oracle = Oracle(folder)
         self._timeout = timeout
@@ -55,21 +65,31 @@ class Campaign:
             status = "optimised_away"
         with nullcontext() if self._full_capture else self._shortened_capture(mutant):
             result = kernlark.verify(
-                program.problem(), program.solution(), timeout=self._timeout, suggest=False
+                program.problem(), program.solution(), arith=self._arith, timeout=self._timeout, suggest=False
             )
         finding = result.findings[0] if result.findings else None
+        faults = {fault.kind for fault in label.faults}
+        if self._arith == "float32" and status == "right" and self._has_other_bits(mutant, finding):
+            status, faults = "faulty", {"wrong_output"}
         return Record(
             name=mutant.name,
             operator=mutant.operator,
             diff=mutant.diff(),
             label=status,
-            faults=sorted({fault.kind for fault in label.faults}),
+            faults=sorted(faults),
             verdict=result.verdict.value,
             kind=finding.kind if finding else "",
             message=finding.message if finding else "",
             seconds=result.seconds,
             full_capture=self._full_capture,
         )
+
+    def _has_other_bits(self, mutant: Mutant, finding: Finding | None) -> bool:
+        """On the oracle's own inputs, or on those of a refutation, which it thereby checks."""
+        inputs = list(telling_inputs(mutant.program))
+        if finding and finding.witness and isinstance(stated := finding.witness.get("inputs"), list):
+            inputs.append(witness_inputs(mutant.program, stated))
+        return self._oracle.differ(mutant.seed, mutant.program, b"".join(inputs))
 
     @contextmanager
     def _shortened_capture(self, mutant: Mutant) -> Iterator[None]:

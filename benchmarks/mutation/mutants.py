@@ -2,11 +2,13 @@
 
 import difflib
 import random
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from itertools import zip_longest
 
-from benchmarks.mutation.operators import OPERATORS
+from benchmarks.mutation.operators import OPERATORS, Operator
 from benchmarks.mutation.program import Program, load_seeds
+from benchmarks.mutation.rounding import ROUNDING_OPERATORS
 
 
 @dataclass(frozen=True)
@@ -28,16 +30,24 @@ class Mutant:
         return [line.rstrip() for line in list(lines)[2:]]
 
 
-def sample(per_seed: int, random_seed: int) -> list[Mutant]:
+def sample(per_seed: int, random_seed: int, arith: str = "exact") -> list[Mutant]:
     """The seeds take turns, so a run that is cut short still covers all of them."""
-    columns = [mutants_of(name, seed, random_seed)[: per_seed + 1] for name, seed in load_seeds().items()]
+    seeds, operators = load_seeds(), OPERATORS
+    if arith == "float32":
+        # As written, this seed has other bits than its reference.
+        seeds["swish"] = replace(seeds["swish"], reference="torch.nn.functional.silu(x)")
+        # Each has two turns, so that about half of the mutants are theirs.
+        operators += ROUNDING_OPERATORS * 2
+    columns = [mutants_of(name, seed, random_seed, operators)[: per_seed + 1] for name, seed in seeds.items()]
     return [mutant for row in zip_longest(*columns) for mutant in row if mutant is not None]
 
 
-def mutants_of(name: str, seed: Program, random_seed: int) -> list[Mutant]:
+def mutants_of(
+    name: str, seed: Program, random_seed: int, kinds: Sequence[Operator] = OPERATORS
+) -> list[Mutant]:
     """All the distinct ones. The operators take turns, so that those with few sites are not crowded out."""
     generator = random.Random(f"{random_seed} {name}")
-    columns = [[(program, operator.__name__) for program in operator(seed)] for operator in OPERATORS]
+    columns = [[(program, operator.__name__) for program in operator(seed)] for operator in kinds]
     for column in columns:
         generator.shuffle(column)
     generator.shuffle(columns)

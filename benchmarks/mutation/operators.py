@@ -45,7 +45,7 @@ _DECLARATION = re.compile(r"\b(int|float4|float\*?) (?:__restrict__ )?(\w+)((?:\
 
 
 def drop_barrier(program: Program) -> Iterator[Program]:
-    return _rewrite(program, re.escape(_BARRIER), lambda _: [""])
+    return rewrite(program, re.escape(_BARRIER), lambda _: [""])
 
 
 def move_barrier(program: Program) -> Iterator[Program]:
@@ -60,15 +60,15 @@ def move_barrier(program: Program) -> Iterator[Program]:
 def shift_index(program: Program) -> Iterator[Program]:
     """A subscript, or the first value of an integer, is off by one."""
     index = r"(?<=\[)[^\[\]]+(?=\])|\bint \w+ = [^;]+"
-    return _rewrite(program, index, lambda match: [f"{match[0]} + 1", f"{match[0]} - 1"])
+    return rewrite(program, index, lambda match: [f"{match[0]} + 1", f"{match[0]} - 1"])
 
 
 def flip_comparison(program: Program) -> Iterator[Program]:
-    return _rewrite(program, r"(?<= )(<|>|>=|==)(?= )", lambda match: _COMPARISONS[match[0]])
+    return rewrite(program, r"(?<= )(<|>|>=|==)(?= )", lambda match: _COMPARISONS[match[0]])
 
 
 def swap_operator(program: Program) -> Iterator[Program]:
-    return _rewrite(program, "|".join(map(re.escape, _OPERATORS)), lambda match: _OPERATORS[match[0]])
+    return rewrite(program, "|".join(map(re.escape, _OPERATORS)), lambda match: _OPERATORS[match[0]])
 
 
 def swap_operand(program: Program) -> Iterator[Program]:
@@ -78,9 +78,9 @@ def swap_operand(program: Program) -> Iterator[Program]:
         types = _scope(program.kernel[: program.kernel.rfind("\n", 0, use.start())])
         return [name for name, kind in types.items() if kind == types.get(use[0])]
 
-    yield from _rewrite(program, r"(?<!\.)(?<!int )\b\w+", same_type)
-    yield from _rewrite(program, "|".join(map(re.escape, _BUILTINS)), lambda match: _BUILTINS[match[0]])
-    yield from _rewrite(program, r"(\[[^\[\]]+\])(\[[^\[\]]+\])", lambda match: [match[2] + match[1]])
+    yield from rewrite(program, r"(?<!\.)(?<!int )\b\w+", same_type)
+    yield from rewrite(program, "|".join(map(re.escape, _BUILTINS)), lambda match: _BUILTINS[match[0]])
+    yield from rewrite(program, r"(\[[^\[\]]+\])(\[[^\[\]]+\])", lambda match: [match[2] + match[1]])
 
 
 def change_constant(program: Program) -> Iterator[Program]:
@@ -90,9 +90,9 @@ def change_constant(program: Program) -> Iterator[Program]:
         value = float(match[1])
         return [f"{other}f" for other in (value + 1, value + 2**-7, value / 2)]
 
-    yield from _rewrite(program, r"(?<![\w.])\d+(?![\w.])", lambda match: map(str, _near(int(match[0]))))
-    yield from _rewrite(program, r"\b(\d+\.\d+)f", floats)
-    yield from _rewrite(program, "-INFINITY", lambda _: ["0.0f", "-1000.0f", "-FLT_MAX", "INFINITY"])
+    yield from rewrite(program, r"(?<![\w.])\d+(?![\w.])", lambda match: map(str, _near(int(match[0]))))
+    yield from rewrite(program, r"\b(\d+\.\d+)f", floats)
+    yield from rewrite(program, "-INFINITY", lambda _: ["0.0f", "-1000.0f", "-FLT_MAX", "INFINITY"])
     for position, scalar in enumerate(program.scalars):
         for other in (scalar - 1, scalar + 1):
             scalars = (*program.scalars[:position], other, *program.scalars[position + 1 :])
@@ -121,14 +121,14 @@ def change_shared(program: Program) -> Iterator[Program]:
 
 def drop_guard(program: Program) -> Iterator[Program]:
     """A whole condition, or one side of a conjunction."""
-    yield from _rewrite(program, r"if \(.*\) return;", lambda _: [""])
-    yield from _rewrite(program, r"(?<=if \().*(?=\) \{)|(?<== )[^=?\n]*(?= \?)", lambda _: ["true"])
-    yield from _rewrite(program, r"(?<=\()([^()\n]*) && ([^()\n]*)(?=\))", lambda match: match.groups())
+    yield from rewrite(program, r"if \(.*\) return;", lambda _: [""])
+    yield from rewrite(program, r"(?<=if \().*(?=\) \{)|(?<== )[^=?\n]*(?= \?)", lambda _: ["true"])
+    yield from rewrite(program, r"(?<=\()([^()\n]*) && ([^()\n]*)(?=\))", lambda match: match.groups())
 
 
 def drop_statement(program: Program) -> Iterator[Program]:
     """An assignment that declares nothing."""
-    return _rewrite(program, r"(?m)^ +[\w.]+(\[.*\])? \+?= .*;$", lambda _: [""])
+    return rewrite(program, r"(?m)^ +[\w.]+(\[.*\])? \+?= .*;$", lambda _: [""])
 
 
 OPERATORS: tuple[Operator, ...] = (
@@ -147,7 +147,7 @@ OPERATORS: tuple[Operator, ...] = (
 )
 
 
-def _rewrite(
+def rewrite(
     program: Program, pattern: str, replacements: Callable[[re.Match[str]], Iterable[str]]
 ) -> Iterator[Program]:
     """Edits each match in the kernel's body, bar the declarations of shared arrays."""

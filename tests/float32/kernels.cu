@@ -30,6 +30,7 @@ MAP(reciprocal, a * (1.f / b))
 MAP(reassociated, a + (b + c))
 MAP(distributed, __fmul_rn(a, c) + __fmul_rn(b, c))
 MAP(exp_less_one, expf(a) - 1.f)
+MAP(constant_arm, a * (1.f / 3.f) > 9.f ? 0.1f : fminf(0.1f, 0.1f + a * a))
 MAP(plus_zero, a + 0.f)
 
 #define ROW(name, start, turn, result) \

@@ -29,6 +29,7 @@ MAPS = {
     "reassociated": lambda x, y, z: x + y + z,
     "distributed": lambda x, y, z: (x + y) * z,
     "exp_less_one": lambda x, y, z: x.expm1(),
+    "constant_arm": lambda x, y, z: torch.full_like(x, 0.1),
     "plus_zero": lambda x, y, z: x.clone(),
     "softmax<true>": lambda x, y, z: x.softmax(1),
     "softmax<false>": lambda x, y, z: x.softmax(1),

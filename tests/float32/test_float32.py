@@ -10,6 +10,7 @@ import pytest
 
 import kernlark
 from kernlark import pipeline, subject
+from kernlark.capture.device.opaque import OpaqueMaths
 from kernlark.capture.trace import KernelLaunch
 from kernlark.certificate.accept import RejectedError, accept
 from kernlark.certificate.folder import write_certificate
@@ -162,7 +163,7 @@ def test_an_approximate_function_in_the_place_of_the_accurate_one_is_named(subje
     assert name in finding.locations[0].text
 
 
-@pytest.mark.parametrize("name", ["fast_but_unused", "double_total", "plus_zero"])
+@pytest.mark.parametrize("name", ["fast_but_unused", "double_total", "constant_arm", "plus_zero"])
 def test_what_is_neither_proved_nor_shown_to_differ_is_unknown_with_its_line(subject_of, name):
     result = result_of(*subject_of(name))
     assert result.verdict == "unknown"
@@ -178,6 +179,11 @@ def test_lean_refuses_a_stronger_claim_than_was_proved(subject_of):
     )
     with pytest.raises(RejectedError, match="rejected by Lean's kernel"):
         accept(statement, proof.text, later, "float32")
+
+
+def test_a_maths_function_flushes_to_zero_where_the_compiler_is_told_to():
+    assert ".exp.ftz.f32 " in OpaqueMaths(["--ftz=true"]).rewrite("")
+    assert ".ftz" not in OpaqueMaths(["--ftz=false"]).rewrite("")
 
 
 def test_a_grade_needs_the_arithmetic():

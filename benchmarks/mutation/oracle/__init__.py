@@ -7,6 +7,8 @@ from math import prod
 from pathlib import Path
 from typing import Literal
 
+import numpy
+
 from benchmarks.mutation.oracle.inputs import trials
 from benchmarks.mutation.program import Program
 
@@ -14,7 +16,17 @@ _HERE = Path(__file__).parent
 
 # Without optimisation, every load and store of the source is made.
 _KERNEL_FLAGS = (
-    *("-O0", "-g1", "-w", "-shared", "-fPIC", "-nostdlib", "-fno-exceptions", "-DKERNEL"),
+    *(
+        "-O0",
+        "-g1",
+        "-w",
+        "-shared",
+        "-fPIC",
+        "-nostdlib",
+        "-fno-exceptions",
+        "-ffp-contract=off",
+        "-DKERNEL",
+    ),
     *("-fsanitize=thread", "--param=tsan-instrument-func-entry-exit=0", "-fsanitize-coverage=trace-pc"),
     *(
         "-fsanitize=shift,integer-divide-by-zero,signed-integer-overflow",
@@ -49,13 +61,10 @@ class Oracle:
         subprocess.run([*build, "-o", self._emulator], check=True)
 
     def label(self, program: Program) -> Label:
-        compiler = ["g++", *_KERNEL_FLAGS, f"-I{_HERE}", "-x", "c++", "-", "-o", str(self._library)]
-        if subprocess.run(compiler, input=_unit(program), text=True, capture_output=True).returncode != 0:
+        if not self._compile(program):
             return Label("uncompilable")
         tried = trials(program.reference, program.inputs)
-        inputs = b"".join(trial.inputs for trial in tried)
-        printed = subprocess.check_output([self._emulator, self._library], input=inputs).decode()
-        lines = [line.split() for line in printed.splitlines()]
+        lines = self._run(b"".join(trial.inputs for trial in tried))
 
         faults = self._faults([words for first, *words in lines if first == "fault"])
         outputs = [list(map(float.fromhex, words)) for first, *words in lines if first == "output"]
@@ -67,6 +76,28 @@ class Oracle:
         if finished:
             return Label("right", finished=True)
         return Label("endless" if lines[-1] == ["stop", "endless"] else "undefined")
+
+    def differ(self, first: Program, second: Program, inputs: bytes) -> bool:
+        """Whether two programs give other float32 values. NaNs are alike, and so are zeros."""
+
+        def outputs(program: Program) -> list[float]:
+            self._compile(program)
+            return [
+                float.fromhex(word)
+                for kind, *words in self._run(inputs)
+                if kind == "output"
+                for word in words
+            ]
+
+        return not numpy.array_equal(outputs(first), outputs(second), equal_nan=True)
+
+    def _compile(self, program: Program) -> bool:
+        compiler = ["g++", *_KERNEL_FLAGS, f"-I{_HERE}", "-x", "c++", "-", "-o", str(self._library)]
+        return subprocess.run(compiler, input=_unit(program), text=True, capture_output=True).returncode == 0
+
+    def _run(self, inputs: bytes) -> list[list[str]]:
+        printed = subprocess.check_output([self._emulator, self._library], input=inputs).decode()
+        return [line.split() for line in printed.splitlines()]
 
     def _faults(self, reports: list[list[str]]) -> set[Fault]:
         lines = self._lines(sorted({address for report in reports for address in report[2::2]}))

@@ -32,4 +32,16 @@ void barrier();
 #define INFINITY __builtin_inff()
 #define FLT_MAX __FLT_MAX__
 extern "C" float expf(float), fmaxf(float, float), fminf(float, float);
+// A stand-in: all that matters is that it is another function.
+#define __expf(x) (expf(x) * 1.0000002f)
+
+namespace c10 {
+// Adding a number whose last place is a half's, and taking it away, rounds to half precision.
+inline float Half(float x) {
+    float size = __builtin_fabsf(x), shift = 0.75f;
+    if (!(size < 65520.0f)) return x * INFINITY;
+    while (size * 6144.0f >= shift) shift *= 2;
+    return x + shift - shift;
+}
+}
 #endif

@@ -53,6 +53,10 @@ def has_fast_math(flags: Iterable[str]) -> bool:
     return any(flag.lstrip("-") == "use_fast_math" for flag in flags)
 
 
+def flushes_to_zero(flags: Iterable[str]) -> bool:
+    return any(flag.lstrip("-") == "ftz=true" for flag in flags)
+
+
 def _joined(flags: Iterable[str], location: Location | None) -> list[str]:
     """One word for each option. PyTorch passes the options through a shell."""
     try:

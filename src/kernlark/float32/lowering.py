@@ -27,7 +27,20 @@ from kernlark.lang.ptx import (
     Rounding,
 )
 from kernlark.lang.task import Compute, LaunchStep, Translation
-from kernlark.lang.term import Apply1, Apply2, Binary, Fold, Format, Ite, Literal, OfIndex, Read, Term, Unary
+from kernlark.lang.term import (
+    Apply1,
+    Apply2,
+    Binary,
+    Fold,
+    Format,
+    Ite,
+    Literal,
+    OfIndex,
+    Read,
+    Select,
+    Term,
+    Unary,
+)
 from kernlark.options.terms import rewritten, subterms, value_of
 
 PLAIN = Rounding(Format.F32, False, False)
@@ -177,7 +190,7 @@ class _Arrays:
         match term:
             case Apply2(Binary.ADD, a, b):
                 return [*self._summands(a), *self._summands(b)]
-            case Ite(_, yes, no):
+            case Ite(_, yes, no) | Select(_, _, _, yes, no):
                 return max(self._summands(yes), self._summands(no), key=len)
             case Read(array) if array in self._terms:
                 return self._terms[array]

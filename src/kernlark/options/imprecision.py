@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from kernlark.capture.device.opaque import INTRINSICS
 from kernlark.capture.trace import OperatorCall, Trace, View
 from kernlark.errors import InputError, Location, UndecidedError
 from kernlark.lang.ptx import Assign, FloatUnary, Instruction, Launch, Register, Rounding, Wait
@@ -12,6 +13,7 @@ from kernlark.lang.term import Format, Unary
 from kernlark.translate.host.storages import FORMATS, argument_views, views_in
 from kernlark.translate.operators.table import ALLOCATIONS, plain_name
 
+FAST_MATH = "--use_fast_math"
 KINDS = ("narrowing", "approx")
 # The bits of fraction and of exponent.
 _WIDTHS = {"f16": (10, 5), "bf16": (7, 8), "tf32": (10, 8), "f32": (23, 8), "f64": (52, 11)}
@@ -104,7 +106,7 @@ def _of_launch(launch: Launch, origins: Sequence[Origin], launched_at: Location 
         elif _approximates(instruction, name, launch.wide):
             yield Site("approx", f"{spelling(name)} is approximate", location)
         elif "ftz" in name.split("."):
-            yield Site("approx", f"{name} flushes subnormal numbers to zero", location)
+            yield Site("approx", f"{spelling(name)} flushes subnormal numbers to zero", location)
 
 
 def is_shuffled_double(instruction: Instruction, code: Sequence[Instruction]) -> bool:
@@ -124,9 +126,9 @@ def opcode_of(origin: Origin) -> str:
 def spelling(opcode: str) -> str:
     """A maths function that capture kept whole has its name in CUDA."""
     match opcode.split("."):
-        case ["kernlark", name, "approx", _]:
-            return f"__{name}f"
-        case ["kernlark", name, format]:
+        case ["kernlark", name, "approx", *_]:
+            return f"__{name}f" if name in INTRINSICS else f"{name}f under {FAST_MATH}"
+        case ["kernlark", name, *_, format]:
             return name + "f" * (format == "f32")
     return opcode
 

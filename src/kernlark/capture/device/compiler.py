@@ -12,7 +12,7 @@ from kernlark.capture.device.inline import inline_calls
 from kernlark.capture.device.kernel import Kernel, read_kernel
 from kernlark.capture.device.split import device_part
 from kernlark.capture.diagnostics import EMBEDDED, compile_error
-from kernlark.capture.flags import device_flags, has_fast_math, tuning_flags
+from kernlark.capture.flags import device_flags, tuning_flags
 from kernlark.capture.lines import locate_lines
 from kernlark.capture.protocol import CudaSource
 from kernlark.capture.source import Source
@@ -62,7 +62,7 @@ class DeviceCompiler:
     ) -> tuple[PtxModule, dict[str, Kernel]]:
         """The PTX of `source`, and the kernel that each of the host compiler's `symbols` stands for."""
         lines = locate_lines(source.text, file, source.location)
-        maths = opaque.OpaqueMaths(has_fast_math(device_flags(source.flags, source.location)))
+        maths = opaque.OpaqueMaths(device_flags(source.flags, source.location))
         try:
             ptx = self._from_device_part(source, self.demangle(symbols), maths)
             if ptx is None:

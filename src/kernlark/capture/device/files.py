@@ -17,7 +17,7 @@ from kernlark.capture.device.compiler import (
 from kernlark.capture.device.kernel import Kernel, read_kernel, without_comments
 from kernlark.capture.device.split import device_part, without_host_functions
 from kernlark.capture.diagnostics import compile_error, input_error
-from kernlark.capture.flags import device_flags, has_fast_math
+from kernlark.capture.flags import device_flags
 from kernlark.capture.protocol import CudaSource
 from kernlark.capture.trace import PtxModule, SourceFile
 from kernlark.errors import InputError, Location
@@ -65,7 +65,7 @@ class FileCompiler:
     def _compiled(self, symbols: Sequence[str], names: Sequence[str]) -> tuple[PtxModule, dict[str, Kernel]]:
         source, signatures = self.source, self.device.demangle(symbols)
         flags = device_flags(source.flags, source.location)
-        maths = opaque.OpaqueMaths(has_fast_math(flags))
+        maths = opaque.OpaqueMaths(flags)
         # Each of these variables shows in the PTX with the entry that its name stands for.
         uses = [f"__device__ void* kernlark_name_{k} = (void*)&{name};" for k, name in enumerate(names)]
         unit = "\n".join([f'#include "{source.path}"', *instantiations(signatures), *uses, ""])

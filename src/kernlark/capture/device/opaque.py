@@ -6,6 +6,9 @@ and the new name is defined as inline assembly.
 
 import re
 import secrets
+from collections.abc import Sequence
+
+from kernlark.capture.flags import flushes_to_zero, has_fast_math
 
 _UNARY = (
     *("exp", "exp2", "exp10", "expm1", "log", "log2", "log10", "log1p"),
@@ -14,13 +17,13 @@ _UNARY = (
     "round",
 )
 _BINARY = ("pow", "atan2", "fmod", "hypot")
-_INTRINSICS = ("exp", "exp10", "log", "log2", "log10", "sin", "cos", "tan", "tanh", "pow")
+INTRINSICS = ("exp", "exp10", "log", "log2", "log10", "sin", "cos", "tan", "tanh", "pow")
 # CUDA's own additions to C's library, which it declares without `noexcept`.
 _CUDA_ONLY = re.compile(r"(erfc?inv|erfcx|normcdf|rcbrt)f?|__frsqrt_rn")
 
 PREFIX = "kernlark_opaque_"
 _NAMES = "|".join(
-    [*(f"{name}f?" for name in _UNARY + _BINARY), *(f"__{name}f" for name in _INTRINSICS), "__frsqrt_rn"]
+    [*(f"{name}f?" for name in _UNARY + _BINARY), *(f"__{name}f" for name in INTRINSICS), "__frsqrt_rn"]
 )
 _LITERAL_OR_NAME = re.compile(rf"""'(?:\\.|[^'\\\n])'|"(?:\\.|[^"\\\n])*"|\b(?:__builtin_)?({_NAMES})\b""")
 _BUILTIN_MARK = re.compile(rf"__attribute__\(\(device_builtin\)\)(?=[^;{{\n]*\b{PREFIX}\w+ *\()")
@@ -29,20 +32,21 @@ _BUILTIN_MARK = re.compile(rf"__attribute__\(\(device_builtin\)\)(?=[^;{{\n]*\b{
 class OpaqueMaths:
     """Until `finish`, the pseudo-instructions carry a random name, so that a source cannot spell one."""
 
-    def __init__(self, fast_math: bool) -> None:
-        self._fast_math = fast_math
+    def __init__(self, flags: Sequence[str]) -> None:
+        self._single = (
+            "approx.f32" if has_fast_math(flags) else "ftz.f32" if flushes_to_zero(flags) else "f32"
+        )
         self._mark = f"kernlark{secrets.token_hex(8)}"
 
     def rewrite(self, preprocessed: str) -> str:
         renamed = _LITERAL_OR_NAME.sub(
             lambda match: PREFIX + match[1] if match[1] else match[0], preprocessed
         )
-        single = "approx.f32" if self._fast_math else "f32"
         definitions = ['# 1 "kernlark_maths.h"']
         for name in _UNARY + _BINARY:
             definitions.append(self._definition(name, name, "f64"))
-            definitions.append(self._definition(f"{name}f", name, single))
-        definitions += [self._definition(f"__{name}f", name, "approx.f32") for name in _INTRINSICS]
+            definitions.append(self._definition(f"{name}f", name, self._single))
+        definitions += [self._definition(f"__{name}f", name, "approx.f32") for name in INTRINSICS]
         definitions.append(self._definition("__frsqrt_rn", "rsqrt", "f32"))
         # nvcc would ignore the definition of a function that is declared as built in.
         return "\n".join([_BUILTIN_MARK.sub("", renamed), *definitions, ""])

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from kernlark.deadline import Deadline
+from kernlark.float32.coverage import has_sum
 from kernlark.float32.numbers import SINGLE, Precision
 from kernlark.lang.index import Add, Cond, Div, IfLe, Ix, Mod, Mul, Num, Sub, Var
 from kernlark.lang.term import (
@@ -212,14 +213,15 @@ class Evaluation:
                 total += Total(-slack, slack, slack, 1, 0)
             return Value(total.in_any_order(), None, total, True)
         # The order of a running product is not free in a proof, but PyTorch does not state it.
-        if fold.op is Binary.MUL and count > 2:
+        # Nor does the grade bit_exact give one to a sum over several dimensions.
+        if (fold.op is Binary.MUL and count > 2) or (fold.op is Binary.ADD and has_sum([fold.body])):
             raise InconclusiveError
         for position in range(count // copies if fold.op in (Binary.MAX, Binary.MIN) else count):
             result = self._specified(fold.op, result, self._value(fold.body, (*env, position)))
         return result
 
     def _specified(self, op: Operator, *operands: Value) -> Value:
-        """A step of a PyTorch operator, whose constants are float32 too."""
+        """A step of a PyTorch operator, which takes an integer as a float32."""
         is_free = not (self._in_order and self._in_reference)
         values = [x if x.total or x.factors else Value(ranges.rounded(x.range, SINGLE)) for x in operands]
         if op in (Binary.MAX, Binary.MIN) and any(x.range.is_nan for x in values):

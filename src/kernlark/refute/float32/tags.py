@@ -11,7 +11,7 @@ from kernlark.errors import Location
 from kernlark.float32.code import expanded
 from kernlark.float32.coverage import LIBRARY_RSQRT
 from kernlark.float32.fusing import may_fuse
-from kernlark.float32.numbers import PRECISIONS, TF32, Precision
+from kernlark.float32.numbers import PRECISIONS, TF32, Precision, single
 from kernlark.lang.ptx import (
     Assign,
     Atomic,
@@ -24,8 +24,8 @@ from kernlark.lang.ptx import (
 )
 from kernlark.lang.task import Compute, LaunchStep, StepNotes, Task, Translation
 from kernlark.lang.term import Apply1, Apply2, Binary, Format, Literal, Term, Unary
-from kernlark.options.imprecision import is_shuffled_double, opcode_of, spelling
-from kernlark.options.terms import rewritten, subterms
+from kernlark.options.imprecision import FAST_MATH, is_shuffled_double, opcode_of, spelling
+from kernlark.options.terms import rewritten, subterms, value_of
 
 
 @dataclass(frozen=True)
@@ -60,14 +60,20 @@ def tagged(translation: Translation) -> Tagged:
                 step, notes[number], partial(_tagged, step.launch.code, notes[number], sites)
             )
             steps.append(launch)
-    reference = tuple(rewritten(term, _unlike_a_mark) for term in task.reference)
+    reference = tuple(rewritten(term, _in_float32) for term in task.reference)
     task = replace(task, steps=tuple(steps), reference=reference)
     return Tagged(replace(translation, task=task, steps=tuple(notes)), tuple(sites))
 
 
-def _unlike_a_mark(term: Term) -> Term | None:
-    if isinstance(term, Apply2) and term.op is Binary.POW and isinstance(term.b, Literal):
-        return Apply2(Binary.POW, rewritten(term.a, _unlike_a_mark), Apply1(Unary.CONVERT, term.b))
+def _in_float32(term: Term) -> Term | None:
+    """PyTorch rounds its constants. A constant exponent must not look like a mark."""
+    match term:
+        case Literal():
+            return single(value_of(term))
+        case Apply2(Binary.POW, base, Literal() as exponent):
+            return Apply2(
+                Binary.POW, rewritten(base, _in_float32), Apply1(Unary.CONVERT, single(value_of(exponent)))
+            )
     return None
 
 
@@ -81,7 +87,7 @@ def _tagged_operator(step: Compute, notes: StepNotes, task: Task, sites: list[Si
     )
     sites.append(Site(notes.name, notes.location, precision, instruction=False))
     mark = Literal(Format.F32, len(sites) - 1)
-    return replace(step, term=Apply2(Binary.POW, rewritten(step.term, _unlike_a_mark), mark))
+    return replace(step, term=Apply2(Binary.POW, rewritten(step.term, _in_float32), mark))
 
 
 def _tagged(
@@ -116,6 +122,7 @@ def _tagged(
     is_a_stand_in = (
         rounding.approximate != approximate
         or is_shuffled_double(instruction, code)
+        or FAST_MATH in spelling(opcode)
         or ("ftz" in words and not rounding.flush_to_zero)
         or not words.isdisjoint(
             {"copysign", "tan", "exp10", "log10", "sinh", "cosh", "erfc", "normcdf", "hypot"}
