@@ -267,7 +267,7 @@ def _verify(request: Request, search: _Search, out: PathLike | None, run: Record
         if isinstance(search.require_kernels, str):
             require_work(translated.plain, search.require_kernels)
         if search.forbid:
-            sites = imprecision.sites(translated.plain, translated.candidate)
+            sites = imprecision.sites(translated.plain, translated.candidate, request.solution)
             imprecision.require_none(search.forbid, sites, translated.reference)
         subjects.extend([translated] if patience is None and request.options.arith == "exact" else [])
         return pipeline.prove(translated, run, search.suggest, patience)

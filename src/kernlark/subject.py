@@ -119,7 +119,9 @@ def subject_of(
         plain = translate(*traces) if specification is None else translate_specified(*traces, specification)
     plain = in_float32(plain) if request.options.arith == "float32" else plain
     run.translated(plain, _operations(plain, candidate))
-    run.imprecise((site.kind, site.description, site.location) for site in sites(plain, candidate))
+    run.imprecise(
+        (site.kind, site.description, site.location) for site in sites(plain, candidate, request.solution)
+    )
     run.depart(size_departures(sources_of(request), request.options.sizes))
     run.depart(["--mode eval: both models are in evaluation mode"] * (request.options.mode == "eval"))
     subject = Subject(request, reference, candidate, plain, plain).under(request.options)

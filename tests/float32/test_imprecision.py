@@ -5,7 +5,8 @@ import torch
 from eager_traces import run_function
 
 import kernlark
-from kernlark.options.imprecision import ForbiddenError, require_none, sites
+from kernlark.capture import Source
+from kernlark.options.imprecision import ForbiddenError, library_switches, require_none, sites
 from kernlark.report.text import render
 from kernlark.translate import translate
 
@@ -37,7 +38,7 @@ def test_pytorch_s_conversions_are_forbidden_unless_the_reference_has_that_forma
     halved = run_function(
         lambda x: x.float().half().float() + torch.ones_like(x, dtype=torch.bfloat16), (4,)
     ).trace
-    found = sites(translate(plain, halved), halved)
+    found = sites(translate(plain, halved), halved, Source("s.py", ""))
     assert [site.description for site in found] == [
         "f64 is rounded to f32 by _to_copy",
         "f32 is rounded to f16 by _to_copy",
@@ -46,6 +47,18 @@ def test_pytorch_s_conversions_are_forbidden_unless_the_reference_has_that_forma
     require_none(frozenset({"narrowing"}), found, halved)
     with pytest.raises(ForbiddenError):
         require_none(frozenset({"narrowing"}), found, plain)
+
+
+def test_a_switch_to_tf32_is_found_in_the_source():
+    lines = [
+        "torch.backends.cuda.matmul.allow_tf32 = False",
+        "torch.backends.cuda.matmul.allow_tf32 = True",
+        "# torch.backends.cudnn.allow_tf32 = True",
+        'torch.set_float32_matmul_precision("highest")',
+        'torch.set_float32_matmul_precision("high")',
+        "cublasSetMathMode(handle, CUBLAS_TF32_TENSOR_OP_MATH);",
+    ]
+    assert [site.location.line for site in library_switches(Source("s.py", "\n".join(lines)))] == [2, 5, 6]
 
 
 def test_an_unknown_kind_is_an_error():

@@ -1,6 +1,5 @@
 """What a proof in float32 does not cover. Each function yields the causes, with their lines."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from kernlark.capture import Source, Trace
@@ -19,7 +18,7 @@ from kernlark.lang.ptx import (
 )
 from kernlark.lang.task import Compute, LaunchStep, Origin, StepNotes, Translation
 from kernlark.lang.term import Apply2, Binary, Fold, Format, Term
-from kernlark.options.imprecision import opcode_of, spelling
+from kernlark.options.imprecision import library_switches, opcode_of, spelling
 from kernlark.options.terms import subterms
 from kernlark.translate.host.storages import batch_counters, views_in
 from kernlark.translate.operators.table import ALLOCATIONS, plain_name
@@ -28,10 +27,6 @@ from kernlark.translate.operators.table import ALLOCATIONS, plain_name
 _BY_IDENTITY = frozenset({"tan", "sinh", "cosh", "erfc", "log10", "round"})
 # PyTorch's CUDA kernels call `rsqrtf`, which is this instruction.
 LIBRARY_RSQRT = "rsqrt.approx.f32"
-# Capture does not see these switches, which let PyTorch and cuBLAS round the factors of a product.
-_FAST_PRODUCTS = re.compile(
-    r"allow_tf32\s*=(?!\s*False)|float32_matmul_precision(?!\(.highest)|fp32_precision|TENSOR_OP_MATH|32F_FAST"
-)
 
 Causes = Iterator[UnsupportedError]
 
@@ -82,9 +77,8 @@ def without_meaning(translation: Translation, reference: Trace, solution: Source
         if isinstance(instruction, Contract):
             yield _cause(opcode_of(origin), origin.location)
     if has_sum(term for term, _ in _delegated(translation)):
-        for number, line in enumerate(solution.text.split("\n"), 1):
-            if _FAST_PRODUCTS.search(line):
-                yield _cause("a change to the precision of library products", Location(solution.name, number))
+        for site in library_switches(solution):
+            yield _cause("a change to the precision of library products", site.location)
 
 
 def other_dtypes(trace: Trace) -> Causes:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from kernlark.capture import Source
 from kernlark.capture.device.opaque import INTRINSICS
 from kernlark.capture.trace import OperatorCall, Trace, View
 from kernlark.errors import InputError, Location, UndecidedError
@@ -17,6 +18,12 @@ FAST_MATH = "--use_fast_math"
 KINDS = ("narrowing", "approx")
 # The bits of fraction and of exponent.
 _WIDTHS = {"f16": (10, 5), "bf16": (7, 8), "tf32": (10, 8), "f32": (23, 8), "f64": (52, 11)}
+# Capture does not see these switches, which let PyTorch and cuBLAS round the factors of a product.
+_FAST_PRODUCTS = re.compile(
+    r"""(?!\s*(\#|//)).*?(allow_tf32 \s*=(?!=|\s*False) | set_float32_matmul_precision(?!\(.highest)
+    | fp32_precision \s*=(?!=|\s*.ieee) | TENSOR_OP_MATH | 32F_FAST)""",
+    re.VERBOSE,
+)
 
 
 @dataclass(frozen=True)
@@ -43,12 +50,19 @@ def parse_kinds(given: object) -> frozenset[str]:
     return kinds
 
 
-def sites(translation: Translation, candidate: Trace) -> tuple[Site, ...]:
-    found = list(_of_operators(candidate))
+def sites(translation: Translation, candidate: Trace, solution: Source) -> tuple[Site, ...]:
+    found = [*library_switches(solution), *_of_operators(candidate)]
     for step, notes in zip(translation.task.steps, translation.steps, strict=True):
         if isinstance(step, LaunchStep):
             found += _of_launch(step.launch, notes.instructions, notes.location)
     return tuple(dict.fromkeys(found))
+
+
+def library_switches(solution: Source) -> Iterator[Site]:
+    for number, line in enumerate(solution.text.split("\n"), 1):
+        if _FAST_PRODUCTS.match(line):
+            description = "a library may round the factors of its products"
+            yield Site("narrowing", description, Location(solution.name, number), "tf32")
 
 
 def require_none(kinds: frozenset[str], found: Iterable[Site], reference: Trace) -> None:
