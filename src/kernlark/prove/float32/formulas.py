@@ -8,7 +8,7 @@ from kernlark.lang.term import Apply1, Apply2, Binary, Fold, Term, Unary
 from kernlark.prove.equivalence import laws
 from kernlark.prove.equivalence.algebra import FormulaError
 from kernlark.prove.equivalence.derivation import Rewrite, congruence, in_part, keep
-from kernlark.prove.equivalence.terms import JOINS, joined, operands, parts
+from kernlark.prove.equivalence.terms import JOINS, joined, operands, parts, with_parts
 from kernlark.prove.float32.laws import commuted, float_law, folded, negated, number, respelt
 
 
@@ -22,7 +22,7 @@ class Formulas:
     def __call__(self, reference: Term, candidate: Term) -> Rewrite:
         left, right = self._normal(reference), self._normal(candidate)
         if left.after != right.after:
-            raise FormulaError(*_where_they_part(left.after, right.after))
+            raise FormulaError(*map(_as_written, _where_they_part(left.after, right.after)))
         return left.then(right.reversed())
 
     def _rank(self, term: Term) -> int:
@@ -96,6 +96,14 @@ def _lower_bound_first(term: Apply2) -> Rewrite | None:
                     rewrite = rewrite.then(float_law("clamp", rewrite.after, spread))
                     return rewrite.then(congruence(spread, [keep(spread.a), respelt(top, bound)]))
     return None
+
+
+def _as_written(term: Term) -> Term:
+    """For a message: `a - (-b)` is the user's `a + b`, and `a + (-b)` their `a - b`."""
+    match term := with_parts(term, list(map(_as_written, parts(term)))):
+        case Apply2(Binary.SUB | Binary.ADD as op, a, Apply1(Unary.NEG, b)):
+            return Apply2(Binary.ADD if op is Binary.SUB else Binary.SUB, a, b)
+    return term
 
 
 def _where_they_part(reference: Term, candidate: Term) -> tuple[Term, Term]:
