@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import TypeVar
 
@@ -30,20 +29,26 @@ def in_turn(captures: Captures, unrolling: str, attempt: Attempt[T], run: Record
     """The outcome of the first build that is decided."""
     if unrolling != "auto":
         return _unless_speculated(captures, captures.traces(unrolling, run), None, attempt, run)
-    with ThreadPoolExecutor() as pool:
-        own, rolled = pool.map(lambda build: captures.traces(build, run), ("own", "rolled"))
-    unrolled, plain = _code(own), _code(rolled)
-    if unrolled == plain:
+    own = captures.traces("own", run)
+    if not captures.may_loop:
         return _unless_speculated(captures, own, None, attempt, run)
-    if len(unrolled) - len(plain) <= _MOST_ADDED:
+    unrolled = _code(own)
+
+    def rolled() -> Traces:
+        """It is compiled only if it can change what is tried."""
+        traces = captures.traces("rolled", run)
+        return own if _code(traces) == unrolled else traces
+
+    is_short = 0 < len(unrolled) <= _MOST_ADDED
+    if is_short or (rolled() is not own and len(unrolled) - len(_code(rolled())) <= _MOST_ADDED):
         start = run.checkpoint()
         try:
             return _unless_speculated(captures, own, _PATIENCE, attempt, run)
         except UndecidedError as error:
             _log.debug("undecided with the source's own unrolling: %s", error)
             run.rewind(start)
-            run.announce("again, with loops rolled")
-    return _unless_speculated(captures, rolled, None, attempt, run)
+            run.announce("again, at length" if rolled() is own else "again, with loops rolled")
+    return _unless_speculated(captures, rolled(), None, attempt, run)
 
 
 def _unless_speculated(

@@ -1,15 +1,15 @@
 """From a request to the task that its theorem is about: capture, translation and the options."""
 
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 
 from kernlark.capture import Source, Trace
+from kernlark.capture.process import Worker
 from kernlark.capture.session import Capture, record
 from kernlark.capture.trace import TritonLaunch
 from kernlark.deadline import Deadline
-from kernlark.errors import InputError
+from kernlark.errors import UndecidedError, UnsupportedError
 from kernlark.float32.lowering import in_float32
 from kernlark.lang.task import LaunchStep, Translation
 from kernlark.lang.term import Term
@@ -20,7 +20,7 @@ from kernlark.options.specification import translate_specified
 from kernlark.options.work import workers
 from kernlark.report.recorder import Recorder
 from kernlark.report.result import Finding, Operation, RefutedError, SourceLine
-from kernlark.toolchain import lean
+from kernlark.toolchain import lean, programs
 from kernlark.toolchain.components import COMPONENTS, install
 from kernlark.translate import (
     InvalidLaunchError,
@@ -69,6 +69,7 @@ class Captures:
 
     reference: Trace
     compile: Callable[[str, Deadline], Trace]
+    may_loop: bool = True
     _built: dict[str, Trace] = field(default_factory=dict)
 
     def traces(self, build: str, run: Recorder) -> Traces:
@@ -87,26 +88,29 @@ def captures(request: Request, run: Recorder) -> Captures:
     _start_capture(request, run)
     problem, alone = resized.inputs or resized.problem, resized.inputs is not None
 
-    def recorded(solution: Source | None, arch: str) -> Capture:
-        return record(problem, solution, arch, run.deadline, request.options.mode, alone)
+    # A reference that is a solution leaves nothing for the candidate: the worker then starts afresh.
+    with Worker() as worker:
 
-    pool = ThreadPoolExecutor()
-    old = (resized.problem, request.arch) if alone else (None, "sm_80")
-    reference = pool.submit(lambda: recorded(*old).trace("rolled", run.deadline))
-    candidate = pool.submit(recorded, resized.solution, request.arch)
-    pool.shutdown(wait=False)
-    # A fault in the input comes before anything that is merely unsupported.
-    for error in (reference.exception(), candidate.exception()):
-        if isinstance(error, InputError):
-            raise error
-    return Captures(reference.result(), candidate.result().trace)
+        def recorded(solution: Source | None, arch: str) -> Capture:
+            return record(problem, solution, arch, run.deadline, request.options.mode, alone, worker)
+
+        try:
+            old = recorded(resized.problem, request.arch) if alone else recorded(None, "sm_80")
+            reference = old.trace("rolled", run.deadline)
+        except UnsupportedError:
+            # A fault in the input comes before anything that is merely unsupported.
+            with suppress(UndecidedError):
+                recorded(resized.solution, request.arch)
+            raise
+        candidate = recorded(resized.solution, request.arch)
+    return Captures(reference, candidate.trace, candidate.recording.may_loop)
 
 
 def captures_for_safety(request: Request, run: Recorder) -> Captures:
     """There is no reference, so the solution's trace stands in for one."""
     _start_capture(request, run)
     alone = record(request.problem, request.solution, request.arch, run.deadline, request.options.mode, True)
-    return Captures(alone.recording.trace, alone.trace)
+    return Captures(alone.recording.trace, alone.trace, alone.recording.may_loop)
 
 
 def subject_of(
@@ -146,6 +150,7 @@ def install_lean(run: Recorder) -> None:
         lean.lean_prefix()
         if lean.find_library() is None:
             lean.install_library()
+        programs.install(programs.ACCEPTANCE)
 
 
 def _start_translation(traces: Traces, run: Recorder) -> None:

@@ -15,6 +15,7 @@ RESULT_FILE = "result.json"
 MODES = ("train", "eval")
 
 _EXTENSION_HEADER = re.compile(r'#\s*include\s*[<"](torch/(extension|all|torch|types)|ATen/ATen)\.h')
+_LOOP = re.compile(r'\b((for|while)\s*\(|goto\b|cub\b|thrust\b|cooperative_groups\b|wmma\b)|#\s*include\s*"')
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,11 @@ class Recording:
     trace: Trace
     sources: tuple[CudaSource, ...]
 
+    @property
+    def may_loop(self) -> bool:
+        """Whether the builds are likely to differ. This only steers the choice of a build."""
+        return any(source.path or _LOOP.search(source.text) for source in self.sources)
+
 
 @dataclass(frozen=True)
 class Failure:
@@ -81,3 +87,12 @@ class Failure:
 @dataclass(frozen=True)
 class Result:
     outcome: Recording | Failure
+
+
+@dataclass(frozen=True)
+class Reply:
+    """How a job's process ended: `result` is the text of the `Result` that it left, if any."""
+
+    exit_code: int
+    last_line: str
+    result: str | None

@@ -2,7 +2,6 @@
 
 import ast
 import dataclasses
-import sys
 import tempfile
 import threading
 import warnings
@@ -17,12 +16,10 @@ from kernlark.capture.device.files import FileCompiler
 from kernlark.capture.device.kernel import Kernel
 from kernlark.capture.diagnostics import input_error, one_line
 from kernlark.capture.lines import locate_launch
-from kernlark.capture.protocol import JOB_FILE, MODES, RESULT_FILE, Failure, Job, Recording, Result
-from kernlark.capture.remembered import remembered
-from kernlark.capture.serialize import from_json, to_json
+from kernlark.capture.process import Worker, library_folders
+from kernlark.capture.protocol import MODES, Job, Recording
 from kernlark.capture.source import Source
 from kernlark.capture.trace import Event, KernelLaunch, PtxModule, Trace
-from kernlark.capture.validation import validate
 from kernlark.deadline import Deadline
 from kernlark.errors import InputError, Location, UnsupportedError
 from kernlark.toolchain import recorder, sandbox
@@ -48,18 +45,6 @@ _PARSING = threading.Lock()
 
 # A thread takes at most 255 registers, so a smaller block cannot run short. A larger one is invalid anyway.
 _CROWDED_BLOCKS = range(257, 1025)
-
-# Starts the worker without kernlark/__init__.py, which would import the whole prover.
-# Collecting garbage would be a quarter of the time that PyTorch takes to load; `main` turns it on again.
-_BOOTSTRAP = """
-import gc, sys, types
-gc.disable()
-sys.modules["kernlark"] = package = types.ModuleType("kernlark")
-package.__path__ = [sys.argv[1]]
-sys.path += sys.argv[2:]
-from kernlark.capture.worker.main import main
-main()
-"""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -96,8 +81,15 @@ def capture_alone(
 
 
 def record(
-    problem: Source, solution: Source | None, arch: str, deadline: Deadline, mode: str, alone: bool = False
+    problem: Source,
+    solution: Source | None,
+    arch: str,
+    deadline: Deadline,
+    mode: str,
+    alone: bool = False,
+    worker: Worker | None = None,
 ) -> Capture:
+    """To give a reference and then its solution the same `worker` saves loading PyTorch twice."""
     if arch not in DEVICES:
         raise InputError(f"unknown architecture {arch!r}: choose one of {', '.join(DEVICES)}")
     if mode not in MODES:
@@ -105,7 +97,8 @@ def record(
     for source in filter(None, (problem, solution)):
         _check_python(source)
     job = Job(problem, solution, arch, recorder.install(), alone, mode)
-    return Capture(job, remembered(job, lambda: _record(job, deadline)))
+    with Worker() as own:
+        return Capture(job, (worker or own).record(job, deadline))
 
 
 def _check_python(source: Source) -> None:
@@ -126,46 +119,6 @@ def _check_python(source: Source) -> None:
                 raise UnsupportedError(f"{package} is not supported", Location(source.name, node.lineno))
 
 
-def _record(job: Job, deadline: Deadline) -> Recording:
-    package = Path(__file__).resolve().parent.parent
-    libraries = _library_folders(job)
-    interpreter = Path(sys.executable).resolve()
-    python = [interpreter, Path(sys.base_prefix, "lib"), interpreter.parent.parent / "lib"]
-    with tempfile.TemporaryDirectory(prefix="kernlark-", ignore_cleanup_errors=True) as folder:
-        scratch = Path(folder)
-        (scratch / JOB_FILE).write_text(to_json(job))
-        completed = sandbox.run(
-            [interpreter, "-S", "-P", "-B", "-c", _BOOTSTRAP, package, *libraries],
-            scratch=scratch,
-            readable=[*python, package, *libraries, *job.tools.readable, *map(Path, job.libraries)],
-            deadline=deadline,
-            env={
-                "PYTHONHASHSEED": "0",
-                "OMP_NUM_THREADS": "1",
-                "CUDA_VISIBLE_DEVICES": "",
-                "USER": "kernlark",
-            },
-        )
-        text = sandbox.read_result(scratch / RESULT_FILE)
-    if text is None:
-        last_line = completed.stderr.strip().rpartition("\n")[2]
-        name = (job.solution or job.problem).name
-        raise input_error(f"running {name} ended with exit code {completed.returncode}. {last_line}", None)
-    outcome = from_json(Result, text).outcome
-    if isinstance(outcome, Failure):
-        if outcome.unsupported:
-            raise UnsupportedError(one_line(outcome.message), outcome.location)
-        raise input_error(outcome.message, outcome.location)
-    validate(outcome)
-    return outcome
-
-
-def _library_folders(job: Job) -> list[Path]:
-    """The installed packages, and not the rest of `sys.path`, which may hold the user's own folders."""
-    folders = [Path(entry) for entry in sys.path if Path(entry).name in ("site-packages", "dist-packages")]
-    return list(dict.fromkeys(folder.resolve() for folder in [*folders, Path(job.tools.torch).parent]))
-
-
 def _key(launch: KernelLaunch) -> str:
     return launch.entry if launch.kinds is None else launch.name
 
@@ -182,7 +135,7 @@ def _add_ptx(capture: Capture, build: str, deadline: Deadline) -> Trace:
         symbols = sorted({launch.entry for launch in own if launch.kinds is None})
         names = sorted({launch.name for launch in own if launch.kinds is not None})
         source = recording.sources[number]
-        readable = (*_library_folders(job), *map(Path, job.libraries)) if source.path else ()
+        readable = (*library_folders(job), *map(Path, job.libraries)) if source.path else ()
         # A new folder, which the solution's process never saw.
         with tempfile.TemporaryDirectory(prefix="kernlark-") as folder:
             compiler = DeviceCompiler(job.tools, job.arch, Path(folder), deadline, readable, build)

@@ -5,14 +5,11 @@ any code while it compiles, reaches the last step only as text to be parsed.
 """
 
 import tempfile
-from collections.abc import Sequence
 from pathlib import Path
 
 from kernlark.deadline import Deadline
 from kernlark.errors import UndecidedError
-from kernlark.toolchain import lean, sandbox
-
-ACCEPTANCE_MODULES = ("Kernlark.Trusted.Statement", "Acceptance.Export", "Acceptance.Accept")
+from kernlark.toolchain import lean, programs, sandbox
 
 
 class RejectedError(UndecidedError):
@@ -24,46 +21,37 @@ class RejectedError(UndecidedError):
 def accept(statement: str, proof: str, deadline: Deadline, arithmetic: str = "exact") -> None:
     """Raises RejectedError unless Lean's kernel accepts `Kernlark.proof` as a proof of the statement."""
     modules = lean.library_imports(proof)
-    library = lean.build_library([*ACCEPTANCE_MODULES, *lean.library_imports(statement), *modules], deadline)
+    stated_modules = ["Kernlark.Trusted.Statement", *lean.library_imports(statement)]
+    library = lean.build_library([*stated_modules, *modules], deadline)
+    prefix, tools = lean.lean_prefix(), programs.install(programs.ACCEPTANCE)
+    compiler = (prefix / "bin" / "lean", *lean.THREAD_OPTIONS)
     with tempfile.TemporaryDirectory(prefix="kernlark-") as temporary:
-        folders = [Path(temporary).resolve() / name for name in ("statement", "proof", "export", "accept")]
+        root = Path(temporary).resolve()
+        folders = [root / name for name in ("statement", "proof", "export", "accept")]
         stated, proved, exported, accepted = folders
-
-        def run(folder: Path, file: str, text: str, *arguments: str | Path) -> sandbox.Completed:
+        for folder in folders:
             folder.mkdir()
-            (folder / file).write_text(text, encoding="utf-8")
-            return _confined_lean(arguments, folder, [library, stated], Path(temporary), deadline)
 
-        done = run(stated, "Statement.lean", statement, "-o", "Statement.olean", "Statement.lean")
-        _require(done, "the statement does not compile")
+        def run(folder: Path, failure: str, *command: str | Path) -> str:
+            readable, env = [prefix, tools, library, root], lean.environment(library, stated)
+            done = sandbox.run(command, scratch=folder, readable=readable, deadline=deadline, env=env)
+            _require(done, failure)
+            return done.stdout
+
+        (stated / "Statement.lean").write_text(statement, encoding="utf-8")
+        (proved / "Proof.lean").write_text(proof, encoding="utf-8")
+        run(stated, "the statement does not compile", *compiler, "-o", "Statement.olean", "Statement.lean")
 
         # Reduction in the kernel is most of a proof's cost, and only the last step's counts.
         unchecked = "-Ddebug.skipKernelTC=true"
-        done = run(proved, "Proof.lean", proof, unchecked, "-o", "Proof.olean", "Proof.lean")
-        _require(done, "the proof does not compile")
+        run(proved, "the proof does not compile", *compiler, unchecked, "-o", "Proof.olean", "Proof.lean")
 
-        compiled, export = proved / "Proof.olean", exported / "Proof.export"
-        done = run(exported, "Main.lean", "import Acceptance.Export", "--run", "Main.lean", compiled, export)
-        _require(done, "the compiled proof cannot be read")
+        export = exported / "Proof.export"
+        run(exported, "the compiled proof cannot be read", tools / "export", proved / "Proof.olean", export)
 
         loaded = (arithmetic, "Statement", *modules)
-        done = run(accepted, "Main.lean", "import Acceptance.Accept", "--run", "Main.lean", export, *loaded)
-        _require(done, "the proof is rejected")
-        if done.stdout != "accepted\n":
+        if run(accepted, "the proof is rejected", tools / "accept", export, *loaded) != "accepted\n":
             raise RejectedError("the acceptance program gave no answer")
-
-
-def _confined_lean(
-    arguments: Sequence[str | Path], folder: Path, modules: list[Path], inputs: Path, deadline: Deadline
-) -> sandbox.Completed:
-    prefix = lean.lean_prefix()
-    return sandbox.run(
-        [prefix / "bin" / "lean", *lean.THREAD_OPTIONS, *arguments],
-        scratch=folder,
-        readable=[prefix, inputs.resolve(), *modules],
-        deadline=deadline,
-        env=lean.environment(*modules),
-    )
 
 
 def _require(done: sandbox.Completed, failure: str) -> None:

@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from kernlark.errors import InputError
-from kernlark.toolchain import clang, lean, nvcc, recorder, sandbox
+from kernlark.toolchain import clang, lean, nvcc, programs, recorder, sandbox
 from kernlark.toolchain.replay import find_replay, install_replay
 
 
@@ -65,6 +66,12 @@ ALL_COMPONENTS = (
         "lean library", "the machine, the logic and the checkers", lean.find_library, lean.install_library
     ),
     Component("replay program", "replays counterexamples", find_replay, install_replay),
+    Component(
+        "acceptance program",
+        "gives a proof to Lean's kernel",
+        partial(programs.find, programs.ACCEPTANCE),
+        partial(programs.install, programs.ACCEPTANCE),
+    ),
 )
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from kernlark.errors import InputError
 from kernlark.toolchain.cache import build_entry, find_entry
+from kernlark.toolchain.progress import reporting
 
 _log = logging.getLogger(__name__)
 
@@ -27,7 +28,7 @@ def install(name: str, specs: Sequence[str]) -> Path:
         _log.info("installing %s from conda-forge into %s", name, prefix)
         try:
             # In a thread, since the caller may have an event loop running, as a notebook does.
-            with ThreadPoolExecutor(max_workers=1) as pool:
+            with reporting(f"installing {name}"), ThreadPoolExecutor(max_workers=1) as pool:
                 pool.submit(asyncio.run, _solve_and_install(specs, prefix)).result()
         except Exception as error:  # rattler's exceptions have no common base class
             cause = " ".join(str(error).split())[:300]

@@ -19,11 +19,13 @@ from kernlark.deadline import Deadline
 from kernlark.errors import InputError, OutOfTimeError
 from kernlark.toolchain import conda
 from kernlark.toolchain.cache import build_entry, find_entry
+from kernlark.toolchain.progress import reporting
 
 LEAN_VERSION = "4.33.0"
 # Generated terms nest deeply, and the kernel reduces them by recursion, so a thread's stack is 1 GB.
 # Stacks count against the sandbox's memory cap, so the threads are few.
-THREAD_OPTIONS = (f"--tstack={1 << 20}", "--threads=4")
+_STACK_KB, _THREADS = 1 << 20, 4
+THREAD_OPTIONS = (f"--tstack={_STACK_KB}", f"--threads={_THREADS}")
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 _IN_WHEEL = (_PACKAGE / "lean").is_dir()
@@ -131,14 +133,38 @@ def build_library(modules: Sequence[str], deadline: Deadline) -> Path:
         (SOURCES / ".lake").mkdir(exist_ok=True)
         try:
             with FileLock(SOURCES / ".lake" / "kernlark.lock", timeout=deadline.remaining()):
-                lake_build(SOURCES, modules, deadline)
+                _update_checkout(modules, deadline)
         except Timeout:
             raise OutOfTimeError("out of time while another run builds the Lean library") from None
     return SOURCES / _COMPILED
 
 
+def _update_checkout(modules: Sequence[str], deadline: Deadline) -> None:
+    """lake is slow to find nothing to do, so a stamp lists what it built from the files as they are now."""
+
+    def state() -> str:
+        compiled = [
+            (file, file.stat().st_mtime_ns) for file in sorted((SOURCES / _COMPILED).rglob("*.olean"))
+        ]
+        return hashlib.sha256(repr((sources, lean_prefix(), compiled)).encode()).hexdigest()
+
+    sources, stamp = library_hash(), SOURCES / ".lake" / "kernlark.stamp"
+    stamped, *built = (stamp.read_text().split() if stamp.exists() else None) or [""]
+    if stamped != state():
+        built = []
+    if not set(modules) <= set(built):
+        lake_build(SOURCES, modules, deadline)
+        stamp.write_text(" ".join([state(), *sorted({*built, *modules})]))
+
+
 def lake_build(folder: Path, modules: Sequence[str], deadline: Deadline) -> None:
-    _run([lean_prefix() / "bin" / "lake", "build", "--quiet", *modules], folder, environment(), deadline)
+    env = {name: value for name, value in environment().items() if name in ("PATH", "LEAN_SYSROOT")}
+
+    def built() -> str:
+        return f"{sum(1 for _ in (folder / _COMPILED).rglob('*.olean'))} modules built"
+
+    with reporting("building Lean code", built):
+        _run([lean_prefix() / "bin" / "lake", "build", "--quiet", *modules], folder, env, deadline)
 
 
 def environment(*module_folders: Path) -> dict[str, str]:
@@ -147,6 +173,10 @@ def environment(*module_folders: Path) -> dict[str, str]:
     return {
         "PATH": os.pathsep.join([str(prefix / "bin"), os.defpath]),
         "LEAN_SYSROOT": str(prefix),
+        # These are for kernlark's own programs, which take no THREAD_OPTIONS.
+        "LD_LIBRARY_PATH": str(prefix / "lib" / "lean"),
+        "LEAN_STACK_SIZE_KB": str(_STACK_KB),
+        "LEAN_NUM_THREADS": str(_THREADS),
         "LEAN_PATH": os.pathsep.join(str(folder) for folder in module_folders),
     }
 

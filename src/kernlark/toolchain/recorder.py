@@ -12,8 +12,9 @@ from importlib import metadata, util
 from pathlib import Path
 
 from kernlark.errors import InputError
-from kernlark.toolchain import clang, nvcc
+from kernlark.toolchain import clang, nvcc, precompiled
 from kernlark.toolchain.cache import build_entry, find_entry
+from kernlark.toolchain.progress import reporting
 
 _NATIVE = Path(__file__).with_name("native")
 
@@ -120,7 +121,8 @@ def install() -> Recorder:
     if (platform.system(), platform.machine()) != ("Linux", "x86_64"):
         raise InputError("capture needs Linux on x86-64")
     compiler = clang.install()
-    folder = build_entry(_entry_name(compiler), lambda folder: _build(_describe(folder, compiler)))
+    with reporting("precompiling PyTorch's headers"):
+        folder = build_entry(_entry_name(compiler), lambda folder: _build(_describe(folder, compiler)))
     return _describe(folder, compiler)
 
 
@@ -209,3 +211,5 @@ def _build(tools: Recorder) -> None:
             lines = result.stderr.decode(errors="replace").splitlines()
             cause = next((line for line in lines if "error" in line), f"exit code {result.returncode}")
             raise InputError(f"cannot build {command[-1]}: {cause}")
+        if command[-1].endswith(".pch"):
+            precompiled.drop_deferred_checks(folder / command[-1])

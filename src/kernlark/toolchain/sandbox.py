@@ -4,6 +4,7 @@ import contextlib
 import functools
 import logging
 import os
+import select
 import shutil
 import signal
 import subprocess
@@ -61,15 +62,25 @@ def run(
 
     `memory` caps each process's writable private memory. Raises OutOfTimeError at the deadline.
     """
-    seconds = deadline.remaining()
     with tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
         streams = subprocess.DEVNULL, stdout, stderr
         with started(command, scratch, readable, env, streams, memory, devices) as process:
-            try:
-                code = process.wait(seconds)
-            except subprocess.TimeoutExpired:
-                raise OutOfTimeError("out of time; --timeout allows more") from None
-        return Completed(code if code >= 0 else 128 - code, _beginning(stdout), _beginning(stderr))
+            code = wait(process, deadline)
+        return Completed(code, beginning(stdout), beginning(stderr))
+
+
+def wait(process: "subprocess.Popen[bytes]", deadline: Deadline) -> int:
+    """The exit code. Raises OutOfTimeError at the deadline."""
+    # `Popen.wait` polls, and so adds up to 50 ms to each of a run's many short commands.
+    with contextlib.suppress(AttributeError, OSError), open(os.pidfd_open(process.pid), "rb") as handle:
+        watch = select.poll()
+        watch.register(handle)
+        watch.poll(1000 * deadline.remaining())
+    try:
+        code = process.wait(deadline.remaining())
+    except subprocess.TimeoutExpired:
+        raise OutOfTimeError("out of time; --timeout allows more") from None
+    return code if code >= 0 else 128 - code
 
 
 @contextlib.contextmanager
@@ -174,6 +185,6 @@ def _confinement(
     return [*options, "--chdir", str(scratch), "--"]
 
 
-def _beginning(output: IO[bytes]) -> str:
+def beginning(output: IO[bytes]) -> str:
     output.seek(0)
     return output.read(_OUTPUT_SIZE).decode(errors="replace")
