@@ -1,0 +1,1 @@
+"""What a verdict costs, beside what testing and a peer cost."""
