@@ -1,4 +1,9 @@
+import os
+
 import pytest
+
+# No test may be answered from an earlier run. This covers wider fixtures, and child processes too.
+os.environ["KERNLARK_CACHE"] = "off"
 
 
 @pytest.fixture(autouse=True)

@@ -19,6 +19,8 @@ from kernlark.options.sizes import require_constants, shapes, spelled
 from kernlark.options.work import require_kernel
 from kernlark.report.recorder import Progress, Recorder
 from kernlark.report.result import Finding, OpenGoal, RefutedError, Result, Verdict, combined
+from kernlark.reuse.results import Decided, Memo
+from kernlark.reuse.store import open_store
 from kernlark.sources import Libraries, PathLike, load_inputs, load_pair, load_source
 
 __all__ = ["Finding", "Result", "Verdict", "check", "list_goals", "prove_goals", "safety", "verify"]
@@ -39,6 +41,7 @@ class _Search:
     unrolling: str
     source_faults: bool
     forbid: frozenset[str]
+    cache: bool
 
 
 def verify(
@@ -58,6 +61,7 @@ def verify(
     suggest: bool = True,
     unrolling: Unrolling = "auto",
     source_faults: bool = False,
+    cache: bool = True,
     inputs: PathLike | Examples | None = None,
     libraries: Libraries = (),
     out: PathLike | None = None,
@@ -79,7 +83,9 @@ def verify(
             timeout, arith, arch, mode, sizes, accept, assume, params, unrolling, grade=grade
         )
         _require_kernel_work(require_kernels)
-        search = _Search(require_kernels, suggest, unrolling, source_faults, imprecision.parse_kinds(forbid))
+        search = _Search(
+            require_kernels, suggest, unrolling, source_faults, imprecision.parse_kinds(forbid), cache
+        )
         sources = load_pair(problem, solution, libraries, inputs)
         shared = None if callable(problem) else load_inputs(inputs, *sources)
         require_constants(shared or sources[0], choices[0].sizes)
@@ -251,7 +257,7 @@ def prove_goals(
         prove = partial(prove_goals, timeout=timeout, progress=progress)
         return with_model(model, prove, prove, Path(workspace), progress)
     except RefutedError as error:
-        return _refutation(error, workspace, run)
+        return _delivered(_refuted(error, run), workspace, run)
     except Exception as error:
         return run.stopped(error)
 
@@ -273,16 +279,22 @@ def _verify(request: Request, search: _Search, out: PathLike | None, run: Record
         return pipeline.prove(translated, run, search.suggest, patience)
 
     try:
+        run.store = open_store() if search.cache else None
+        memo = Memo(request, search, run)
+        if known := memo.recall():
+            return _delivered(known, out, run)
         captures = subject.captures(request, run)
         if search.source_faults:
             pipeline.search_source(request, captures, run)
         certificate = builds.in_turn(captures, search.unrolling, attempt, run)
-        if out is None:
-            return run.verified()
-        folder.write_certificate(certificate, Path(out))
-        return run.verified(os.fspath(out))
+        memo.keep(decided := Decided(run.verified(), certificate))
+        return _delivered(decided, out, run)
     except RefutedError as error:
-        return _refutation(error, out, run)
+        decided = _refuted(error, run)
+        # With more time, the search for a remedy might have found one.
+        if not error.remedy or decided.result.verified_with or run.has_time_to_spare:
+            memo.keep(decided)
+        return _delivered(decided, out, run)
     except UndecidedError as error:
         if out is None or not subjects:
             return run.stopped(error)
@@ -293,14 +305,22 @@ def _verify(request: Request, search: _Search, out: PathLike | None, run: Record
         return run.stopped(error)
 
 
-def _refutation(error: RefutedError, out: PathLike | None, run: Recorder) -> Result:
+def _refuted(error: RefutedError, run: Recorder) -> Decided:
     result = run.stopped(error)
-    if out is not None and error.repro is not None:
+    return Decided(replace(result, verified_with=error.remedy() if error.remedy else ()), repro=error.repro)
+
+
+def _delivered(decided: Decided, out: PathLike | None, run: Recorder) -> Result:
+    result = decided.result
+    if out is not None and decided.certificate is not None:
+        folder.write_certificate(decided.certificate, Path(out))
+        result = replace(result, certificate=os.fspath(out))
+    if out is not None and decided.repro is not None:
         try:
-            result = replace(result, repro=os.fspath(folder.write_repro(error.repro, Path(out))))
+            result = replace(result, repro=os.fspath(folder.write_repro(decided.repro, Path(out))))
         except InputError as failure:
             result = replace(result, warnings=(*result.warnings, str(failure)))
-    return replace(result, verified_with=error.remedy() if error.remedy else (), seconds=run.seconds)
+    return replace(result, seconds=run.seconds)
 
 
 def _folders(out: PathLike, choices: Sequence[Options]) -> Sequence[PathLike]:

@@ -31,6 +31,7 @@ from kernlark.options.specification import translate_specified
 from kernlark.options.starts import Start, check_starts, with_starts
 from kernlark.report.recorder import Recorder
 from kernlark.report.result import RefutedError
+from kernlark.reuse.keys import proof_key
 from kernlark.subject import (
     Captures,
     Subject,
@@ -322,9 +323,20 @@ def _accept(certificate: Certificate, translation: Translation, run: Recorder) -
     if statement != certificate.statement:
         raise RejectedError("Statement.lean is not the statement that the certificate's traces give")
     run.warn(sandbox.warnings())
-    accept(statement, certificate.proof, run.deadline, certificate.options.arith)
+    _accept_once(statement, certificate.proof, certificate.options.arith, run)
     if certificate.form:
         run.graded(certificate.form.claim.grade.word)
     run.assume(translation)
     run.depart(map(reading_departure, certificate.readings))
     run.summarize("acceptance", "checked by Lean's kernel, with its standard axioms only")
+
+
+def _accept_once(statement: str, proof: str, arithmetic: str, run: Recorder) -> None:
+    if run.store is None:
+        return accept(statement, proof, run.deadline, arithmetic)
+    key = proof_key(statement, proof, arithmetic)
+    if run.store.get(key) is True:
+        return run.reused_proof()
+    accept(statement, proof, run.deadline, arithmetic)
+    if key == proof_key(statement, proof, arithmetic):  # a checkout's library may have changed meanwhile
+        run.store.put(key, True)

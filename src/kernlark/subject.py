@@ -145,6 +145,11 @@ def safety_subject(request: Request, trace: Trace, run: Recorder) -> Subject:
     return Subject(request, trace, trace, translation, translation)
 
 
+def install_compilers(run: Recorder) -> None:
+    with run.off_the_clock():
+        install(COMPONENTS)
+
+
 def install_lean(run: Recorder) -> None:
     with run.off_the_clock():
         lean.lean_prefix()
@@ -163,8 +168,7 @@ def _start_translation(traces: Traces, run: Recorder) -> None:
 
 def _start_capture(request: Request, run: Recorder) -> None:
     run.sources = sources_of(request)
-    with run.off_the_clock():
-        install(COMPONENTS)
+    install_compilers(run)
     run.start("capture")
 
 

@@ -14,6 +14,7 @@ from kernlark.capture.validation import validate
 from kernlark.deadline import Deadline
 from kernlark.errors import OutOfTimeError, UnsupportedError
 from kernlark.toolchain import sandbox
+from kernlark.toolchain.recorder import Recorder
 
 # Starts the worker without kernlark/__init__.py, which would import the whole prover.
 # Collecting garbage would be a quarter of the time that PyTorch takes to load; `main` turns it on again.
@@ -74,7 +75,7 @@ class Worker:
     def _start(self, job: Job) -> None:
         self._stack.close()
         enter = self._stack.enter_context
-        package, libraries = Path(__file__).resolve().parent.parent, library_folders(job)
+        package, libraries = Path(__file__).resolve().parent.parent, library_folders(job.tools)
         interpreter = Path(sys.executable).resolve()
         python = [interpreter, Path(sys.base_prefix, "lib"), interpreter.parent.parent / "lib"]
         scratch = enter(tempfile.TemporaryDirectory(prefix="kernlark-", ignore_cleanup_errors=True))
@@ -107,10 +108,10 @@ class Worker:
         return Reply(code, sandbox.beginning(self._errors).strip().rpartition("\n")[2], None)
 
 
-def library_folders(job: Job) -> list[Path]:
+def library_folders(tools: Recorder) -> list[Path]:
     """The installed packages, and not the rest of `sys.path`, which may hold the user's own folders."""
     folders = [Path(entry) for entry in sys.path if Path(entry).name in ("site-packages", "dist-packages")]
-    return list(dict.fromkeys(folder.resolve() for folder in [*folders, Path(job.tools.torch).parent]))
+    return list(dict.fromkeys(folder.resolve() for folder in [*folders, Path(tools.torch).parent]))
 
 
 def _recording(job: Job, reply: Reply) -> Recording:

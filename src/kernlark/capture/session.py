@@ -135,7 +135,7 @@ def _add_ptx(capture: Capture, build: str, deadline: Deadline) -> Trace:
         symbols = sorted({launch.entry for launch in own if launch.kinds is None})
         names = sorted({launch.name for launch in own if launch.kinds is not None})
         source = recording.sources[number]
-        readable = (*library_folders(job), *map(Path, job.libraries)) if source.path else ()
+        readable = (*library_folders(job.tools), *map(Path, job.libraries)) if source.path else ()
         # A new folder, which the solution's process never saw.
         with tempfile.TemporaryDirectory(prefix="kernlark-") as folder:
             compiler = DeviceCompiler(job.tools, job.arch, Path(folder), deadline, readable, build)

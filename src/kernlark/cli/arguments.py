@@ -75,6 +75,9 @@ def add_verify_options(parser: ArgumentParser) -> None:
         action="store_false",
         help="after a wrong output, do not look for an option under which the solution is proved",
     )
+    parser.add_argument(
+        "--no-cache", dest="cache", action="store_false", help="neither use nor keep results of other runs"
+    )
 
 
 def add_build_options(parser: ArgumentParser) -> None:
@@ -117,6 +120,7 @@ def verify_keywords(options: Namespace) -> dict[str, Any]:
         "suggest",
         "unrolling",
         "source_faults",
+        "cache",
     )
     sizes: dict[str, list[Size]] = {}
     for name, values in map(parse_setting, options.set):

@@ -24,6 +24,7 @@ from kernlark.report.result import (
     Tensor,
     Verdict,
 )
+from kernlark.reuse.store import Store
 
 Progress = Callable[[str], None]
 Checkpoint = tuple[Result, tuple[str, ...]]
@@ -34,6 +35,7 @@ _log = logging.getLogger(__name__)
 class Recorder:
     def __init__(self, arithmetic: str, timeout: float, progress: Progress | None) -> None:
         self.sources: tuple[Source, ...] = ()
+        self.store: Store | None = None
         self._files: dict[str, list[str]] = {}
         self._excerpts: dict[Location, str] = {}
         self._result = Result(Verdict.UNKNOWN, arithmetic=arithmetic)
@@ -75,6 +77,10 @@ class Recorder:
     def seconds(self) -> float:
         return round(time.monotonic() - self._start, 2)
 
+    @property
+    def has_time_to_spare(self) -> bool:
+        return self.seconds < self._timeout / 4
+
     def summarize(self, stage: str, summary: str) -> None:
         self._summaries[stage] = summary
 
@@ -113,6 +119,9 @@ class Recorder:
 
     def segmented(self, segments: tuple[Segment, ...]) -> None:
         self._result = replace(self._result, segments=segments)
+
+    def reused_proof(self) -> None:
+        self._result = replace(self._result, cached="proof")
 
     def against_solution(self) -> None:
         self._result = replace(self._result, reference="ModelNew")

@@ -138,6 +138,7 @@ class Result:
 
     `verified_with` holds the further arguments under which a refuted solution is verified.
     `shapes` holds one result for each choice of `sizes`.
+    `cached` says what came from an earlier run: the whole result, or the kernel's check of the proof.
     """
 
     verdict: Verdict
@@ -166,6 +167,7 @@ class Result:
     tokens: tuple[Tokens, ...] = ()
     transcript: str | None = None
     segments: tuple[Segment, ...] = ()
+    cached: Literal["result", "proof"] | None = None
 
     def __bool__(self) -> bool:
         """True only if verified, so that `if verify(...)` cannot pass a faulty kernel."""
@@ -187,6 +189,7 @@ def combined(shapes: Sequence[Result]) -> Result:
         departures=tuple(dict.fromkeys(departure for shape in shapes for departure in shape.departures)),
         imprecisions=tuple(dict.fromkeys(place for shape in shapes for place in shape.imprecisions)),
         grade=max(shape.grade or "" for shape in shapes) if worst.grade else None,  # "reordered" is the later
+        cached=next((shape.cached for shape in shapes if shape.cached), None),
         verified_with=worst.verified_with if enough else (),
         seconds=round(sum(shape.seconds for shape in shapes), 2),
     )

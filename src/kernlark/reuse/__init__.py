@@ -1,0 +1,1 @@
+"""The cache of results and of accepted proofs. `check` never uses it."""
