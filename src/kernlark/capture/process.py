@@ -81,7 +81,7 @@ class Worker:
         scratch = enter(tempfile.TemporaryDirectory(prefix="kernlark-", ignore_cleanup_errors=True))
         self._errors = enter(tempfile.TemporaryFile())  # noqa: SIM115
         self._channel, theirs = map(enter, socket.socketpair())
-        command = [interpreter, "-S", "-P", "-B", "-c", _BOOTSTRAP, package, *libraries]
+        command = [str(interpreter), "-S", "-P", "-B", "-c", _BOOTSTRAP, *map(str, [package, *libraries])]
         readable = [*python, package, *libraries, *job.tools.readable, *map(Path, job.libraries)]
         streams = theirs.fileno(), theirs.fileno(), self._errors.fileno()
         self._process = enter(sandbox.started(command, Path(scratch), readable, _ENVIRONMENT, streams))
