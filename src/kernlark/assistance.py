@@ -60,8 +60,9 @@ def with_model(
     if prover.stopped and not result:
         stop = Finding(prover.stopped.kind, prover.stopped.message)
         result = replace(result, findings=(*result.findings, stop))
+    saved = os.fspath(transcript.path) if transcript.entries else None
     seconds = round(time.monotonic() - start, 2)
-    return replace(result, tokens=transcript.tokens(), transcript=os.fspath(transcript.path), seconds=seconds)
+    return replace(result, tokens=transcript.tokens(), transcript=saved, seconds=seconds)
 
 
 def finished(result: Result, prover: Prover, prove: Decide, folder: Path) -> Result:

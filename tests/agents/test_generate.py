@@ -174,7 +174,12 @@ def test_the_solution_is_found_in_a_reply(reply, expected):
 
 def test_the_stopwatch_runs_confined(tmp_path, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
-    solution = f"{WATCHFUL}assert not os.path.exists({str(tmp_path)!r})\nModelNew = Model\n"
+    solution = f"""{WATCHFUL}assert not os.path.exists({str(tmp_path)!r})
+assert os.statvfs("/proc/sys/kernel").f_flag & os.ST_RDONLY
+with open("/proc/thread-self/comm", "w") as name:
+    name.write("as a driver does")
+ModelNew = Model
+"""
     request = Request(Source("problem.py", PROBLEM), Source("solution.py", solution), "sm_80", Options())
     timing = measure(request, "cpu", [Path("/dev/zero")], 600)
     assert timing.device == "cpu"

@@ -179,7 +179,8 @@ class _Run:
 
     def _add_round(self, result: Result) -> None:
         kind = result.findings[0].kind if result.findings else result.verdict.value
-        latest = Round(len(self.outcome.rounds) + 1, kind, replace(result, certificate=None))
+        shapes = tuple(replace(shape, certificate=None) for shape in result.shapes)
+        latest = Round(len(self.outcome.rounds) + 1, kind, replace(result, certificate=None, shapes=shapes))
         self.outcome = replace(self.outcome, rounds=(*self.outcome.rounds, latest))
 
     def _publish(self, result: Result) -> None:

@@ -18,11 +18,18 @@ from kernlark.errors import InputError
 from kernlark.report.recorder import Recorder
 from kernlark.report.result import Result
 from kernlark.sources import PathLike
+from kernlark.toolchain.components import ALL_COMPONENTS
 
 RESULT = TypeAdapter(Result)
 
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
-_install_once = cache(install_tools)
+
+
+@cache
+def _install_once() -> None:
+    """Outside the caps."""
+    if any(component.required and component.find() is None for component in ALL_COMPONENTS):
+        install_tools()
 
 
 def as_source(text: str) -> str:

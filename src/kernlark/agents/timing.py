@@ -20,6 +20,8 @@ from kernlark.subject import sized
 from kernlark.toolchain import sandbox
 
 _STOPWATCH = Path(__file__).with_name("stopwatch.py")
+# The driver reads /sys, and Triton finds it with ldconfig.
+_SYSTEM = ("/sys", "/sbin")
 _PASSED_ON = ("CUDA_VISIBLE_DEVICES", "TORCH_CUDA_ARCH_LIST", "LD_LIBRARY_PATH")
 # CUDA reserves far more addresses than it fills.
 _MEMORY = 1 << 46
@@ -40,7 +42,7 @@ def time_on_gpu(certificate: Path, timeout: float, announce: Progress) -> Timing
 
 def measure(request: Request, device: str, nodes: Sequence[Path], timeout: float) -> Timing:
     env = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
-    readable = [_STOPWATCH, Path(sys.prefix), Path(sys.base_prefix), Path("/sys")]
+    readable = [_STOPWATCH, Path(sys.prefix), Path(sys.base_prefix), *map(Path, _SYSTEM)]
     packages = [entry for entry in sys.path if Path(entry).name in ("site-packages", "dist-packages")]
     readable += map(Path, filter(None, [*packages, *env.get("LD_LIBRARY_PATH", "").split(os.pathsep)]))
     programs = [str(Path(sys.executable).parent), "/usr/local/bin", "/usr/bin", "/bin"]

@@ -89,7 +89,7 @@ def _goals(options: Namespace) -> int:
 
 def _mcp() -> int:
     try:
-        return agents.serve()
+        agents.serve()
     except InputError as error:
         return _show(Result(Verdict.ERROR, (Finding("input", str(error)),)), as_json=False)
 

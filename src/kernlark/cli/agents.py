@@ -1,12 +1,13 @@
 """`kernlark generate` and `kernlark mcp`, and the options that choose a model."""
 
 import logging
+import os
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from kernlark.agents.model import LanguageModel
 from kernlark.api import DEFAULT_TIMEOUT
@@ -97,13 +98,14 @@ def generate(options: Namespace, keywords: dict[str, Any]) -> int:
     return outcome.verdict.exit_code
 
 
-def serve() -> int:
+def serve() -> NoReturn:
     from kernlark.agents.session import extra_needed
 
     with extra_needed():
         from kernlark.agents import server
     server.serve()
-    return 0
+    # A normal exit would wait for calls that the client left behind. Their processes end with this one.
+    os._exit(0)
 
 
 def _flag(name: str) -> str:

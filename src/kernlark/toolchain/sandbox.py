@@ -181,7 +181,14 @@ def _confinement(
     options += ["--proc", "/proc", "--dev", "/dev", "--bind", str(scratch), str(scratch)]
     for device in map(str, devices):
         options += ["--dev-bind", device, device]
-    options += ["--remount-ro", "/proc", "--remount-ro", "/dev", "--remount-ro", "/"]
+    if devices:
+        # NVIDIA's driver fails unless it can name its threads, so the processes' entries stay writable.
+        for entry in sorted(Path("/proc").iterdir()):
+            if not entry.name.isdigit() and not entry.is_symlink():
+                options += ["--ro-bind", str(entry), str(entry)]
+    else:
+        options += ["--remount-ro", "/proc"]
+    options += ["--remount-ro", "/dev", "--remount-ro", "/"]
     return [*options, "--chdir", str(scratch), "--"]
 
 
