@@ -161,7 +161,7 @@ def extra_needed() -> Iterator[None]:
     try:
         yield
     except ImportError as error:
-        raise InputError(f"this needs kernlark's extra: pip install 'kernlark[agents]' ({error})") from None
+        raise InputError(f"in kernlark's clone, first run pip install -e '.[agents]' ({error})") from None
 
 
 def _expected_input(messages: Sequence[Message]) -> int:
