@@ -1,7 +1,7 @@
 """The benchmark's records, as Markdown tables."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from math import ceil
 from statistics import median
 from typing import Any
@@ -9,9 +9,16 @@ from typing import Any
 Record = Mapping[str, Any]
 
 
-def percentile(values: Sequence[float], share: float) -> float:
-    """The least of the values that is no smaller than this share of them."""
-    return sorted(values)[ceil(share * len(values)) - 1]
+def _ninetieth(values: Sequence[float]) -> float:
+    """The least of the values that is no smaller than nine tenths of them."""
+    return sorted(values)[ceil(9 * len(values) / 10) - 1]
+
+
+_FIGURES: tuple[tuple[str, str, Callable[[Sequence[float]], float]], ...] = (
+    ("verified", "median", median),
+    ("verified", "90th percentile", _ninetieth),
+    ("refuted", "median", median),
+)
 
 
 def summary(records: Sequence[Record]) -> Iterator[str]:
@@ -31,15 +38,11 @@ def _corpus(runs: Sequence[Record], compiles: Sequence[Record]) -> Iterator[str]
     peak, load = max(run["peak"] for run in runs) / 1e9, median(run["load"] for run in runs)
     yield f"{len(runs)} solutions: {counts}. Greatest peak {peak:.1f} GB. Median load {load:.1f}."
     yield from _header("runs", "CPU", "of the compile", "wall", "of the compile")
-    for verdict, name, share in (
-        ("verified", "median", 0.5),
-        ("verified", "90th", 0.9),
-        ("refuted", "median", 0.5),
-    ):
+    for verdict, name, statistic in _FIGURES:
         if chosen := [run for run in runs if run["verdict"] == verdict]:
             cells = []
             for clock in ("cpu", "wall"):
-                seconds = percentile([run[clock] for run in chosen], share)
+                seconds = statistic([run[clock] for run in chosen])
                 baseline = median(each[clock] for each in compiles) if compiles else float("nan")
                 cells += [f"{seconds:.1f} s", f"{seconds / baseline:.3f}"]
             yield _row(f"{name} of {len(chosen)} {verdict}", *cells)

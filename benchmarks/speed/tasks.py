@@ -1,4 +1,4 @@
-"""Tasks of any size: a vector add, the examples' tiled matmul, and a chain of any number of instructions."""
+"""Tasks of any size: a vector add, the examples' tiled matmul, and a stencil of any number of taps."""
 
 import re
 from dataclasses import dataclass
@@ -33,8 +33,8 @@ __global__ void map_kernel(const float* a, const float* b, float* c, int n) {{
 }}
 
 torch::Tensor run(torch::Tensor a, torch::Tensor b) {{
-    auto c = torch::empty_like(a);
-    int n = a.numel();
+    int n = {cells};
+    auto c = torch::empty({{n}}, a.options());
     map_kernel<<<(n + 255) / 256, 256>>>(a.data_ptr<float>(), b.data_ptr<float>(), c.data_ptr<float>(), n);
     return c;
 }}
@@ -67,7 +67,7 @@ class Task:
 
 def vector_add(size: int) -> Task:
     problem = _PROBLEM.format(body="        return a + b", size=size)
-    solution = _SOLUTION.format(body="        c[i] = a[i] + b[i];")
+    solution = _SOLUTION.format(body="        c[i] = a[i] + b[i];", cells=size)
     return Task(problem, solution, "a + b", (size,), (-(-size // _THREADS), 1, 1), (_THREADS, 1, 1), (size,))
 
 
@@ -81,14 +81,7 @@ def matmul(size: int) -> Task:
 
 def stencil(taps: int, size: int = 1 << 16) -> Task:
     """Each tap is a load and a multiply-add of its own, so the code's length follows `taps`."""
-    terms = [f"a[{tap}:{tap}+n] * b[{tap}]" for tap in range(taps)]
-    body = [f"n = a.numel() - {taps}", f"c = {terms[0]}", *(f"c = c + {term}" for term in terms[1:])]
-    problem = _PROBLEM.format(body="\n".join(f"        {line}" for line in [*body, "return c"]), size=size)
-    lines = ["float sum = a[i] * b[0];", *(f"sum += a[i + {tap}] * b[{tap}];" for tap in range(1, taps))]
-    solution = _SOLUTION.format(body="\n".join(f"        {line}" for line in [*lines, "c[i] = sum;"]))
-    return Task(
-        problem,
-        solution.replace("empty_like(a)", f"empty({{a.numel() - {taps}}}, a.options())").replace(
-            "int n = a.numel()", "int n = c.numel()"
-        ),
-    )
+    body = f"        return torch.conv1d(a.view(1, 1, -1), b[:{taps}].view(1, 1, -1)).flatten()"
+    lines = ["float sum = 0;", *(f"sum += a[i + {tap}] * b[{tap}];" for tap in range(taps)), "c[i] = sum;"]
+    kernel = "\n".join(f"        {line}" for line in lines)
+    return Task(_PROBLEM.format(body=body, size=size), _SOLUTION.format(body=kernel, cells=size - taps + 1))

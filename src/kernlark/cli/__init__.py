@@ -1,6 +1,5 @@
 """The `kernlark` command."""
 
-import gc
 import io
 import logging
 import os
@@ -26,13 +25,8 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     logging.basicConfig(format="kernlark: %(message)s")
-    # The default spends a tenth of a run on looking for garbage among modules and terms, which stay alive.
-    gc.freeze()
-    gc.set_threshold(100_000)
     try:
-        code = run(sys.argv[1:])
-        gc.freeze()
-        sys.exit(code)
+        sys.exit(run(sys.argv[1:]))
     except KeyboardInterrupt:
         # A normal exit would wait for the capture threads. Their confined processes die with this one.
         os._exit(128 + signal.SIGINT)

@@ -6,7 +6,6 @@ import os
 import re
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import is_dataclass
 from functools import cache
 from itertools import islice
@@ -80,12 +79,16 @@ def _entries(folder: str | Path) -> list[os.DirEntry[str]]:
 
 def _identity(entry: os.DirEntry[str]) -> str:
     """The time of change, unlike that of modification, cannot be set back. A link includes its target."""
-    marks = []
-    for follow in (False, True) if entry.is_symlink() else (False,):
-        with suppress(OSError):
-            status = entry.stat(follow_symlinks=follow)
-            marks += [status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns]
-    return f"{entry.path} {marks}"
+    own = _status(entry, follow=False)
+    return f"{entry.path} {own} {_status(entry, follow=True) if entry.is_symlink() else ''}"
+
+
+def _status(entry: os.DirEntry[str], follow: bool) -> str:
+    try:
+        status = entry.stat(follow_symlinks=follow)
+    except OSError:
+        return "missing"
+    return f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 
 def _hashed(*parts: object) -> str:
