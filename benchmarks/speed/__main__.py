@@ -27,10 +27,13 @@ Trial = tuple[str, str, Callable[[], Record]]
 
 _PARTS = ("corpus", "compile", "sizes", "peer", "repeat")
 _TASKS = {"vector add": tasks.vector_add, "matmul": tasks.matmul, "stencil": tasks.stencil}
-_PEER_SIZES = {"vector add": (1 << 12, 1 << 16, 1 << 20), "matmul": (32, 64, 128)}
+_PEER_SIZES = {"vector add": (1 << 12, 1 << 16), "matmul": (32, 64, 128)}
 # Each has two sizes that are ten times apart, in cells or in instructions.
-_OWN_SIZES = {"vector add": (*_PEER_SIZES["vector add"], 10 << 20), "matmul": (32, 64, 128, 1296, 4096)}
-_OWN_SIZES |= {"stencil": (8, 123)}
+_OWN_SIZES = {
+    "vector add": (*_PEER_SIZES["vector add"], 1 << 20, 10 << 20),
+    "matmul": (*_PEER_SIZES["matmul"], 1296, 4096),
+    "stencil": (8, 123),
+}
 # One baseline for this many solutions, in among them, so that both meet the same load.
 _SOLUTIONS_PER_COMPILE = 34
 
