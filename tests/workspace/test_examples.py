@@ -8,6 +8,7 @@ import pytest
 import kernlark
 from kernlark.prove.index import decide
 from kernlark.refute import decision
+from kernlark.report.text import render
 from kernlark.workspace import Toolbox
 
 STAGES = {
@@ -83,6 +84,7 @@ def test_a_proposed_witness_refutes(workspace, examples):
     result = kernlark.prove_goals(folder)
     assert (result.verdict, result.findings[0].kind) == ("refuted", "out_of_bounds")
     assert result.findings[0].locations[0].line == 5
+    assert "writes a script" not in render(result)  # a loaded kernel has none
 
 
 def test_a_wrong_invariant_that_skips_the_quick_check_proves_nothing(workspace, early_surrender):

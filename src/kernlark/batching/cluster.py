@@ -29,7 +29,7 @@ def connected(address: str) -> Iterator[int]:
     try:
         import ray
     except ImportError:
-        raise InputError("--ray needs Ray: pip install 'kernlark[ray]'") from None
+        raise InputError("--ray needs Ray: in kernlark's clone, run pip install -e '.[ray]'") from None
     ours = not ray.is_initialized()
     try:
         if ours:

@@ -147,7 +147,8 @@ class Recorder:
                 replace(self._excerpt(Location(line.file, line.line)), note=line.note)
                 for line in error.finding.locations
             )
-            return self._finish(Verdict.REFUTED, replace(error.finding, locations=marked))
+            result = self._finish(Verdict.REFUTED, replace(error.finding, locations=marked))
+            return replace(result, has_repro=error.repro is not None)
         if isinstance(error, InputError):
             return self._finish(Verdict.ERROR, Finding("input", " ".join(str(error).split())))
         if isinstance(error, UndecidedError):

@@ -168,6 +168,7 @@ class Result:
     transcript: str | None = None
     segments: tuple[Segment, ...] = ()
     cached: Literal["result", "proof"] | None = None
+    has_repro: bool = False
 
     def __bool__(self) -> bool:
         """True only if verified, so that `if verify(...)` cannot pass a faulty kernel."""

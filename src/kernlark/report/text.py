@@ -87,8 +87,7 @@ def _details(result: Result) -> Iterator[str]:
     if result.verdict is Verdict.VERIFIED:
         yield from _rows("premises", result.premises or ["none"])
         yield from _rows("departures", result.departures or ["none"])
-    has_script = result.repro or (result.claim != "safety" and result.arithmetic == "exact")
-    if result.verdict is Verdict.REFUTED and result.findings[0].witness and has_script:
+    if result.repro or (result.has_repro and result.claim != "safety"):
         yield from _rows("repro", [result.repro or "--out DIR writes a script that runs this on your GPU"])
     yield from _rows("imprecise", list(map(_imprecision, result.imprecisions)))
     yield from _rows("tokens", list(map(render_tokens, result.tokens)))
