@@ -6,7 +6,8 @@ from importlib import import_module
 import pytest
 
 import kernlark
-from kernlark.prove.index import decide
+from kernlark.prove import reduction
+from kernlark.prove.index import NoProofError, variables
 from kernlark.refute import decision
 from kernlark.report.text import render
 from kernlark.workspace import Toolbox
@@ -24,7 +25,15 @@ STAGES = {
 @pytest.fixture
 def early_surrender(monkeypatch):
     """The searches fail on these right kernels with their full budgets too, but only after minutes."""
-    monkeypatch.setattr(decide, "PATIENT_STEPS", 60)
+    prove = reduction.prove
+
+    def impatient(goal, deadline):
+        # The goal that two hashed slots differ. Each step of the search on it takes seconds.
+        if len(repr(goal.facts)) > 10_000 and len(variables(goal.claim)) == 12:
+            raise NoProofError("gave up")
+        return prove(goal, deadline)
+
+    monkeypatch.setattr(reduction, "prove", impatient)
     monkeypatch.setattr(import_module("kernlark.prove.segments.walk"), "_MOST_STEPS", 500)
     for search in ("after_safety_failed", "thorough_values"):
         monkeypatch.setattr(decision._Searches, search, lambda *_: None)
