@@ -1,3 +1,4 @@
+import Kernlark.Goals.Float32.Answers
 import Kernlark.Goals.Formula
 import Kernlark.Goals.Loops
 

@@ -26,8 +26,8 @@ def check (env : Environment) (text : String) (theoremName : Name) : IO Json := 
     else pure none
   return json% {messages: $messages, others: $others, axioms: $axioms}
 
-def offeredModules : List Name := [`Kernlark.Goals.Reals, `Kernlark.Goals.Loops, `Kernlark.Math, `Init.Grind.Ring,
-  `Init.Grind.Ordered, `Init.Grind.Module, `Init.Data.Int, `Init.Data.Order]
+def offeredModules : List Name := [`Kernlark.Goals.Reals, `Kernlark.Goals.Loops, `Kernlark.Goals.Float32.Notation,
+  `Kernlark.Math, `Init.Grind.Ring, `Init.Grind.Ordered, `Init.Grind.Module, `Init.Data.Int, `Init.Data.Order]
 
 def isOffered (env : Environment) (modules : Array Name) (name : Name) : Bool :=
   (env.getModuleIdxFor? name).any (fun index => offeredModules.any (·.isPrefixOf modules[index.toNat]!))

@@ -275,7 +275,7 @@ def _verify(request: Request, search: _Search, out: PathLike | None, run: Record
         if search.forbid:
             sites = imprecision.sites(translated.plain, translated.candidate, request.solution)
             imprecision.require_none(search.forbid, sites, translated.reference)
-        subjects.extend([translated] if patience is None and request.options.arith == "exact" else [])
+        subjects.extend([translated] if patience is None else [])
         return pipeline.prove(translated, run, search.suggest, patience)
 
     try:

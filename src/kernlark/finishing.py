@@ -25,7 +25,7 @@ from kernlark.workspace.store import WITNESS, Store, open_store
 
 def hand_over(subject: Subject, error: UndecidedError, out: Path, run: Recorder) -> Result:
     """The result of a run that `error` stopped, with a workspace in `out` if it leaves goals."""
-    if not (left := left_open(subject.translation, error, run.deadline)).goals:
+    if not (left := left_open(subject, error, {}, run.deadline)).goals:
         return run.stopped(error)
     try:
         if (out / folder.MANIFEST).exists():
@@ -48,6 +48,7 @@ def finish(path: Path, run: Recorder) -> Result:
     """Raises `RefutedError` if the workspace's witness is replayed."""
     store, stored = open_store(path), folder.read_workspace(path)
     run.sources = sources_of(stored.request)
+    run.compute_in(stored.options.arith)
     subject = pipeline.translated(stored.request, (stored.reference, stored.candidate), run)
     run.warn(["this covers the stored PTX and traces; `kernlark check` with the two sources confirms them"])
     install_lean(run)
@@ -94,7 +95,7 @@ def _certified(
         try:
             return pipeline.prove(subject, run, invariants=invariants)
         except UndecidedError as error:
-            if not (left := left_open(subject.translation, error, run.deadline)).goals:
+            if not (left := left_open(subject, error, invariants, run.deadline)).goals:
                 raise
             stored = _keep(subject, left, store, invariants, run)
             if store.unanswered():

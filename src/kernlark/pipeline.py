@@ -22,7 +22,7 @@ from kernlark.deadline import Deadline
 from kernlark.errors import InputError, UndecidedError, UnsupportedError
 from kernlark.float32 import subject as float32
 from kernlark.float32.lowering import Form
-from kernlark.lang.claim import GRADES
+from kernlark.lang.claim import GRADES, Claim
 from kernlark.lang.reading import Reading
 from kernlark.lang.task import Translation
 from kernlark.lang.term import Term
@@ -49,7 +49,9 @@ from kernlark.translate import check_defined, translate
 
 if TYPE_CHECKING:
     from kernlark.prove.proof import Proof
+    from kernlark.prove.segments.invariants import Invariants
     from kernlark.refute import Refutation
+    from kernlark.refute.float32 import Question
 
 _log = logging.getLogger(__name__)
 
@@ -80,7 +82,7 @@ def prove(
     )
     forms = invariants_in(invariants or {})
     if subject.request.options.arith == "float32":
-        proof = _decided_in_float32(subject, deadline, patience is not None, run)
+        proof = _decided_in_float32(subject, forms, deadline, patience is not None, run)
     else:
         proof = decide(subject.translation, deadline, run.start, patience is not None, forms)
     if isinstance(proof, Refutation):
@@ -96,14 +98,18 @@ def prove(
 
 
 def _decided_in_float32(
-    subject: Subject, deadline: Deadline, hasty: bool, run: Recorder
+    subject: Subject, invariants: "Invariants", deadline: Deadline, hasty: bool, run: Recorder
 ) -> "Proof | Refutation":
     from kernlark.refute.float32 import decide
 
+    return decide(_question(subject, invariants), float32.obstacle_of(subject), deadline, run.start, hasty)
+
+
+def _question(subject: Subject, invariants: "Invariants") -> "Question":
+    from kernlark.refute.float32 import Question
+
     traces, grade = (subject.reference, subject.candidate), GRADES[subject.request.options.grade]
-    return decide(
-        subject.translation, traces, grade, float32.obstacle_of(subject), deadline, run.start, hasty
-    )
+    return Question(subject.translation, traces, grade, invariants)
 
 
 def drafted(subject: Subject, proof: "Proof | None") -> Certificate:
@@ -113,7 +119,10 @@ def drafted(subject: Subject, proof: "Proof | None") -> Certificate:
         proof.readings if proof else (),
         proof.starts if proof else (),
     )
-    form = proof.form if proof else None
+    unproved = (
+        Form(Claim(GRADES[request.options.grade], True)) if request.options.arith == "float32" else None
+    )
+    form = proof.form if proof else unproved
     return Certificate(
         problem=request.problem,
         solution=request.solution,
@@ -137,17 +146,25 @@ def answered(subject: Subject, draft: Certificate, answers: Mapping[str, str], r
 
     run.start("acceptance")
     certificate = replace(draft, proof=spliced(draft.proof, answers), answers=dict(answers))
-    _accept(certificate, _stated(subject, draft.starts), run)
+    _accept(certificate, _stated(subject, draft.starts, draft.form), run)
     return certificate
 
 
 def try_witness(subject: Subject, witness: str, answers: Mapping[str, str], run: Recorder) -> None:
     """Raises `RefutedError` if a proposed witness is replayed."""
-    from kernlark.workspace.witnesses import replayed
+    from kernlark.refute.float32 import compare_on, holds_in_any_arithmetic
+    from kernlark.workspace.invariants import invariants_in
+    from kernlark.workspace.witnesses import read_floats, replayed
 
     _install(run)
-    if found := replayed(witness, subject.translation, answers, run.deadline):
+    is_exact = subject.request.options.arith == "exact"
+    found = replayed(witness, subject.translation, answers, run.deadline)
+    if found and (is_exact or holds_in_any_arithmetic(found)):
         raise _refuted(subject, found)
+    if not is_exact:
+        float32.obstacle_of(subject)  # raises if the task has no meaning in float32
+        question = _question(subject, invariants_in(answers))
+        compare_on(question, *read_floats(witness, subject.translation), run.deadline)
 
 
 def _install(run: Recorder) -> None:
@@ -222,7 +239,7 @@ def _prove_afresh(subject: Subject, answers: Mapping[str, str], run: Recorder) -
     try:
         prove(subject, run, invariants=answers)
     except UndecidedError as error:
-        left = left_open(subject.translation, error, run.deadline) if answers else None
+        left = left_open(subject, error, answers, run.deadline) if answers else None
         if not (left and left.draft and all(goal.name in answers for goal in left.goals)):
             raise
         answered(

@@ -32,6 +32,9 @@ MAP(distributed, __fmul_rn(a, c) + __fmul_rn(b, c))
 MAP(exp_less_one, expf(a) - 1.f)
 MAP(constant_arm, a * (1.f / 3.f) > 9.f ? 0.1f : fminf(0.1f, 0.1f + a * a))
 MAP(plus_zero, a + 0.f)
+MAP(at_threshold, a >= 0.3f ? a : 0.f)
+MAP(rare_product, __fmul_rn(a, b) == 1234.5f ? 0.f : __fmul_rn(a, b))
+MAP(abs_as_max, fmaxf(a, -a))
 
 #define ROW(name, start, turn, result) \
   __global__ void name(float* out, const float* x, const float* y, const float* z) { \
@@ -53,6 +56,7 @@ ROW(beside_a_sum, 0.f, total += x[i] * (z[i] + (y[i] + 1.f)), total)
 ROW(reassociated_factor, 0.f, total += x[i] * (y[i] + (z[i] + 1.f)), total)
 ROW(scaled_terms, 0.f, total += x[i] / 3.f, total)
 ROW(half_terms, 0.f, total += __half2float(__float2half(x[i])), total)
+ROW(rare_term, 0.f, total += (x[i] == 0.6171875f ? 0.f : x[i]) * y[i], total)
 ROW(double_total, 0.0, total += x[i], total)
 
 __global__ void by_shuffles(float* out, const float* x, const float* y, const float* z) {

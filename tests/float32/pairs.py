@@ -31,6 +31,9 @@ MAPS = {
     "exp_less_one": lambda x, y, z: x.expm1(),
     "constant_arm": lambda x, y, z: torch.full_like(x, 0.1),
     "plus_zero": lambda x, y, z: x.clone(),
+    "at_threshold": lambda x, y, z: functional.threshold(x, 0.3, 0),
+    "rare_product": lambda x, y, z: x * y,
+    "abs_as_max": lambda x, y, z: x.abs(),
     "softmax<true>": lambda x, y, z: x.softmax(1),
     "softmax<false>": lambda x, y, z: x.softmax(1),
 }
@@ -45,6 +48,7 @@ ROWS = {
     "scaled_terms": lambda x, y, z: x.sum(1) / 3,
     "half_terms": lambda x, y, z: x.sum(1),
     "double_total": lambda x, y, z: x.sum(1),
+    "rare_term": lambda x, y, z: (x * y).sum(1),
     "by_shuffles": lambda x, y, z: z.sum(1),
 }
 

@@ -20,6 +20,7 @@ from kernlark.float32.lowering import lowered
 from kernlark.lang.claim import Claim, Grade
 from kernlark.options.choices import Options, Request
 from kernlark.prove.float32.proof import find_proof
+from kernlark.prove.float32.reducer import Reducer
 from kernlark.report.recorder import Recorder
 from kernlark.report.text import render
 from kernlark.sources import load_pair
@@ -97,10 +98,8 @@ def test_other_orders_and_fusings_are_reordered(subject_of):
 )
 def test_these_do_not_earn_the_stricter_grade(subject_of, name):
     translation = subject_of(name)[0].translation
-    assert (
-        find_proof(translation, Grade.REORDERED, Deadline.after(1800), str).form.claim.grade
-        is Grade.REORDERED
-    )
+    proof = find_proof(Reducer(translation, Deadline.after(1800), str), Grade.REORDERED)
+    assert proof.form.claim.grade is Grade.REORDERED
     result = result_of(*subject_of(name, grade="bit_exact"))
     assert result.verdict == ("unknown" if name in ("fusable", "relu_of_minus_zero") else "refuted")
     if name == "fusable":
@@ -132,6 +131,27 @@ def test_other_bits_are_refuted_at_the_first_operation_that_differs(subject_of, 
         operation,
     )
     assert finding.locations[0].file == "kernels.cu"
+
+
+@pytest.mark.parametrize(("name", "value"), [("at_threshold", 0.3), ("rare_term", 0.6171875)])
+def test_the_solver_finds_the_one_value_at_which_the_sides_part(subject_of, name, value):
+    result = result_of(*subject_of(name))
+    assert result.verdict == "refuted", result.findings
+    bits = f"0x{numpy.float32(value).view(numpy.uint32):08X}"
+    assert bits in result.findings[0].witness["inputs"][0]["cells"].values()
+    assert bits in result.findings[0].message
+
+
+def test_the_solver_finds_factors_of_a_rare_product(subject_of):
+    x, y, _ = result_of(*subject_of("rare_product")).findings[0].witness["inputs"]
+    a, b = (numpy.uint32(int(*each["cells"].values(), 16)).view(numpy.float32) for each in (x, y))
+    assert a * b == 1234.5
+
+
+def test_the_solver_s_word_is_no_proof(subject_of):
+    result = result_of(*subject_of("abs_as_max"))
+    assert result.verdict == "unknown"
+    assert "cvc5 finds no input" in result.findings[0].message
 
 
 def test_a_witness_holds_on_the_cpu(subject_of):
@@ -173,7 +193,7 @@ def test_what_is_neither_proved_nor_shown_to_differ_is_unknown_with_its_line(sub
 
 def test_lean_refuses_a_stronger_claim_than_was_proved(subject_of):
     translation, later = subject_of("relu")[0].translation, Deadline.after(1800)
-    proof = find_proof(translation, Grade.BIT_EXACT, later, str)
+    proof = find_proof(Reducer(translation, later, str), Grade.BIT_EXACT)
     statement = float32_statement_text(
         lowered(translation, proof.form), Claim(Grade.BIT_EXACT, compares_nan=True)
     )

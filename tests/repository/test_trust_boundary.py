@@ -49,7 +49,12 @@ def test_only_the_pipeline_calls_untrusted_python():
     }
     assert crossings == {
         ("pipeline.py", "kernlark.refute.decide"),
+        ("pipeline.py", "kernlark.refute.float32.Question"),
+        ("pipeline.py", "kernlark.refute.float32.compare_on"),
         ("pipeline.py", "kernlark.refute.float32.decide"),
+        ("pipeline.py", "kernlark.refute.float32.holds_in_any_arithmetic"),
+        ("pipeline.py", "kernlark.prove.segments.invariants.Invariants"),
+        ("pipeline.py", "kernlark.workspace.witnesses.read_floats"),
         ("pipeline.py", "kernlark.refute.find_source_fault"),
         ("pipeline.py", "kernlark.refute.Refutation"),
         ("pipeline.py", "kernlark.refute.report.refuted"),

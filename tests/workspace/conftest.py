@@ -17,9 +17,9 @@ def examples():
 @pytest.fixture(scope="session")
 def _opened(tmp_path_factory):
     @cache
-    def opened(name):
+    def opened(name, **options):
         task, out = EXAMPLES / name / "task.py", tmp_path_factory.mktemp(name) / "out"
-        result = kernlark.verify(task, task, out=out, unrolling="rolled")
+        result = kernlark.verify(task, task, out=out, unrolling="rolled", **options)
         assert result.verdict == "unknown", result.findings
         assert result.workspace == str(out)
         assert result.goals and not any(goal.answered for goal in result.goals)
@@ -31,4 +31,4 @@ def _opened(tmp_path_factory):
 @pytest.fixture
 def workspace(_opened, tmp_path):
     """A fresh copy of what `verify` leaves of an example."""
-    return lambda name: Path(shutil.copytree(_opened(name), tmp_path / "work space"))
+    return lambda name, **options: Path(shutil.copytree(_opened(name, **options), tmp_path / "work space"))

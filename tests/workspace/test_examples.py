@@ -9,6 +9,7 @@ import kernlark
 from kernlark.prove import reduction
 from kernlark.prove.index import NoProofError, variables
 from kernlark.refute import decision
+from kernlark.refute.float32.search import Search
 from kernlark.report.text import render
 from kernlark.workspace import Toolbox
 
@@ -37,6 +38,8 @@ def early_surrender(monkeypatch):
     monkeypatch.setattr(import_module("kernlark.prove.segments.walk"), "_MOST_STEPS", 500)
     for search in ("after_safety_failed", "thorough_values"):
         monkeypatch.setattr(decision._Searches, search, lambda *_: None)
+    for search in ("by_chance", "by_solver"):
+        monkeypatch.setattr(Search, search, lambda _: None)
 
 
 def answer_in_rounds(folder, answers):
@@ -62,6 +65,55 @@ def test_the_answers_finish_the_proof(name, workspace, examples, early_surrender
     assert stages == STAGES[name]
     assert result.certificate == str(folder)
     assert kernlark.list_goals(folder) == ()
+
+
+@pytest.mark.parametrize(
+    ("name", "stage", "least", "grade"),
+    [
+        ("abs_of_product", "equivalence", "reordered", "bit_exact"),
+        ("capped_sum", "equivalence", "bit_exact", "bit_exact"),
+        ("sum_of_peaks", "equivalence", "reordered", "reordered"),
+        ("hashed_slots", "safety", "reordered", "bit_exact"),
+        ("wrapping_counter", "segments", "reordered", "bit_exact"),
+    ],
+)
+def test_the_answers_finish_a_proof_in_float32(
+    name, stage, least, grade, workspace, examples, early_surrender
+):
+    folder = workspace(name, arith="float32", grade=least)
+    result, stages = answer_in_rounds(folder, examples / name / "answers")
+    assert (result.verdict, result.arithmetic, result.grade) == ("verified", "float32", grade), (
+        result.findings
+    )
+    assert stages == [stage]
+    assert kernlark.check(folder).grade == grade
+
+
+def test_a_proposed_witness_refutes_in_float32_only_if_the_bits_differ(examples, tmp_path):
+    task = tmp_path / "task.py"
+    task.write_text(
+        (examples / "abs_of_product" / "task.py").read_text().replace("x.abs() * y.abs()", "x * y")
+    )
+    # To a solver, `expf` may be anything, and to chance the window is too narrow.
+    (tmp_path / "kernel.cu").write_text("""
+        __global__ void magnitudes(const float* x, const float* y, float* out) {
+            int i = blockIdx.x * blockDim.x + threadIdx.x;
+            out[i] = expf(x[i]) > 12345.f && expf(x[i]) < 12346.f ? 0.f : x[i] * y[i];
+        }""")
+    assert kernlark.verify(task, task, out=tmp_path / "out", arith="float32").goals
+    with Toolbox(tmp_path / "out") as toolbox:
+        assert "no wrong value" in toolbox.propose_witness("equality_0", '{"inputs": {"x": {"fill": 9.42}}}')
+        assert "too large" in toolbox.propose_witness("equality_0", '{"inputs": {"x": {"fill": 1e39}}}')
+        assert not toolbox.try_proof("equality_0", "rfl").startswith("Accepted")
+        assert "Number.mul_comm" in toolbox.search_lemmas("Number mul comm")
+        inside = {
+            "inputs": {"x": {"cells": {"5": "0x4116BC9C"}}, "y": {"fill": 2}},
+            "outputs": {"output": [5]},
+        }
+        assert toolbox.propose_witness("equality_0", json.dumps(inside)).startswith("Accepted")
+    result = kernlark.prove_goals(tmp_path / "out")
+    assert (result.verdict, result.arithmetic) == ("refuted", "float32")
+    assert "output[5] differs" in result.findings[0].message
 
 
 def test_the_certificate_is_checked_and_is_proved_afresh_from_its_answers(

@@ -29,7 +29,7 @@ from kernlark.prove.index import evaluate
 from kernlark.toolchain.lean import run_lean
 from kernlark.workspace.expressions import parse
 from kernlark.workspace.spelling import Speller, spell_index
-from kernlark.workspace.templates import OPENING
+from kernlark.workspace.templates import OPENINGS
 
 NAMES = ["cell", "turn"]
 VARIABLES = {name: Var(position) for position, name in enumerate(NAMES)}
@@ -76,7 +76,7 @@ def test_lean_reads_a_printed_refinement_as_the_meaning_of_its_formulas():
     speller = Speller(Literals(READINGS), 1, lambda read: (("input_x", "carried1")[read.array], read.indices))
     given = "(inputs : Nat → Int → K) (arrays : Arrays (Extended K)) (cell turn : Int)"
     names = "let input_x := inputs 0; let carried1 := fun a b => arrays 1 [a, b]"
-    lines = ["import Kernlark.Goals", OPENING, "set_option linter.unusedVariables false"]
+    lines = ["import Kernlark.Goals", OPENINGS["exact"], "set_option linter.unusedVariables false"]
     for _ in range(70):
         sides = term(rng, rng.randrange(4)), term(rng, rng.randrange(3))
         meanings = (f"{to_lean(speller.formula(side))}.meaning inputs arrays [cell, turn]" for side in sides)

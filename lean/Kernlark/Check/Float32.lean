@@ -36,31 +36,36 @@ theorem proves_of_defines {position : Nat} (definition : setting.defines positio
   simp [← depth, Term.eval_instantiate, show ¬ i + 1 ≤ 0 by omega]
 
 theorem exists_model {α : Type} {arith : Arithmetic α} {inputs : Inputs α} (laws : Lawful claim arith)
-    (finite : ∀ buffer cell, IsFinite claim arith (inputs buffer cell)) :
+    (finite : ∀ buffer cell, IsFinite claim arith (inputs buffer cell))
+    (ieee : claim.grade = .bitExact → IsIeee claim arith inputs) :
     ∃ arrays : Arrays α, Models arith claim setting arrays ∧ ∀ array < setting.firstKernelArray,
       arrays array = referenceArrays arith inputs setting.task.inputCount setting.task.reference array := by
   obtain ⟨arrays, given, solved⟩ := exists_solution arith
     (referenceArrays arith inputs setting.task.inputCount setting.task.reference) setting.firstKernelArray
     setting.kernelTerm
-  refine ⟨arrays, ⟨laws, fun array term found indices => ?_, fun array input indices => ?_⟩, given⟩
-  · simp only [term?, Bool.cond_eq_ite, Nat.ble_eq, Nat.blt_eq] at found
-    split at found
-    · cases found; exact solved _ ‹_› _
-    obtain ⟨late, found⟩ := Option.ite_none_left_eq_some.1 found
-    obtain ⟨found, below⟩ := Option.filter_eq_some_iff.1 found
-    obtain ⟨k, rfl⟩ := Nat.exists_eq_add_of_le (Nat.le_of_not_lt late)
-    rw [given _ (by omega), eval_readsBelow _ (fun array _ => given array (by omega)) below]
-    exact define_unfold _ (by simpa using found) below indices
-  · rw [given _ (Nat.lt_add_right _ input), referenceArrays, define_below _ input]
-    exact ⟨_, if_pos input, finite ..⟩
+  have read (array) (input : array < setting.task.inputCount) (indices) :
+      ∃ cell, arrays array indices = some (inputs array cell) := by
+    rw [given _ (Nat.lt_add_right _ input), referenceArrays, define_below _ input]
+    exact ⟨_, if_pos input⟩
+  refine ⟨arrays, ⟨laws, fun array term found indices => ?_,
+    fun array input indices => (read array input indices).elim fun _ value => ⟨_, value, finite ..⟩,
+    fun exact => ⟨inputs, ieee exact, read⟩⟩, given⟩
+  simp only [term?, Bool.cond_eq_ite, Nat.ble_eq, Nat.blt_eq] at found
+  split at found
+  · cases found; exact solved _ ‹_› _
+  obtain ⟨late, found⟩ := Option.ite_none_left_eq_some.1 found
+  obtain ⟨found, below⟩ := Option.filter_eq_some_iff.1 found
+  obtain ⟨k, rfl⟩ := Nat.exists_eq_add_of_le (Nat.le_of_not_lt late)
+  rw [given _ (by omega), eval_readsBelow _ (fun array _ => given array (by omega)) below]
+  exact define_unfold _ (by simpa using found) below indices
 
 theorem correct (claim : Claim) (setting : Setting) (reduction : setting.task.ReducesTo setting.equations)
     (results : List (Lemma claim setting)) (checked : complete results = true) :
     setting.task.CorrectInFloat32 claim := by
   simp only [complete, Bool.and_eq_true, List.all_eq_true, List.mem_range, Bool.or_eq_true, List.any_eq_true]
     at checked
-  refine correct_of_lawful checked.1 fun α arith inputs laws finite => reduction _ _ laws.exact ?_
-  obtain ⟨arrays, models, given⟩ := exists_model (setting := setting) laws finite
+  refine correct_of_lawful checked.1 fun α arith inputs laws finite ieee => reduction _ _ laws.exact ?_
+  obtain ⟨arrays, models, given⟩ := exists_model (setting := setting) laws finite ieee
   refine ⟨arrays, given, fun equation member env length facts => ?_⟩
   suffices proved : Proves claim setting equation from proved α arith arrays models env length facts ▸ refines_refl _
   obtain ⟨position, inList, rfl⟩ := List.getElem_of_mem member

@@ -1,5 +1,5 @@
+import Kernlark.Math.Float32.Instances
 import Kernlark.Math.Float32.Numbers
-import Kernlark.Trusted.Float32.Statement
 
 /-! # IEEE-754 has the laws of the grade `bitExact`, with NaN undefined and with NaN as a value -/
 namespace Kernlark.Single
@@ -218,15 +218,17 @@ end
 /-- A proof for every lawful arithmetic is one of either grade. -/
 theorem correct_of_lawful {task : Task} (covered : task.usesOnly claim.allows)
     (correct : ∀ (α : Type) (arith : Arithmetic α) (inputs : Inputs α), Lawful claim arith →
-      (∀ buffer cell, IsFinite claim arith (inputs buffer cell)) → task.CorrectOn arith inputs) :
+      (∀ buffer cell, IsFinite claim arith (inputs buffer cell)) →
+      (claim.grade = .bitExact → IsIeee claim arith inputs) → task.CorrectOn arith inputs) :
     task.CorrectInFloat32 claim := by
   refine ⟨covered, ?_⟩
   split
-  case h_2 => exact correct
+  case h_2 loose => exact fun α arith inputs laws finite => correct α arith inputs laws finite (by simp [loose])
   next exact =>
   intro library inputs floats
   have finite buffer cell := float32_finite (library := library) exact (floats buffer cell)
-  exact ⟨correct _ _ _ (float32_lawful exact) finite,
-    fun nan => correct _ _ _ (withNaN_lawful exact nan) fun buffer cell => (finite buffer cell).withNaN⟩
+  exact ⟨correct _ _ _ (float32_lawful exact) finite fun _ => .undefinedNaN library inputs floats,
+    fun nan => correct _ _ _ (withNaN_lawful exact nan) (fun buffer cell => (finite buffer cell).withNaN)
+      fun _ => .comparedNaN library inputs nan floats⟩
 
 end Kernlark.Single

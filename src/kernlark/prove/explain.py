@@ -33,7 +33,7 @@ class FailedGoalError(OpenObligationError):
         duty: GoalDuty,
         values: tuple[int, ...] | None,
     ) -> None:
-        self.plans, self.duty, self.values = plans, duty, values
+        self.translation, self.plans, self.duty, self.values = translation, plans, duty, values
         super().__init__(f"could not show that {claim_of(translation, duty)}", *locations(translation, duty))
 
 

@@ -1,7 +1,7 @@
 """Stages 1 and 2 together: from a task to dataflow equations, with the proof that they suffice."""
 
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import dataclass
 
 from kernlark.deadline import Deadline
@@ -83,9 +83,9 @@ def settle(
     plans: tuple[StepPlan, ...],
     deadline: Deadline,
     leave_open: Callable[[GoalDuty], Node] | None = None,
-    hopeless: Goal | None = None,
+    hopeless: Container[Goal] = (),
 ) -> Reduction:
-    """`leave_open` gives a `Goals.Proved` for a goal that the search gives up on, as on `hopeless`."""
+    """`leave_open` gives a `Goals.Proved` for a goal that the search gives up on, as on the `hopeless`."""
     duties = list_duties(translation.task, plans, deadline)
     goals = tuple(duty for duty in duties if isinstance(duty, GoalDuty))
     certificates: dict[Goal, Node] = {}
@@ -95,7 +95,7 @@ def settle(
             continue
         seconds = _LEAST_SECONDS if leave_open else max(_LEAST_SECONDS, deadline.remaining() / 4)
         try:
-            found = None if duty.goal == hopeless else _certificate(duty.goal, seconds, deadline)
+            found = None if duty.goal in hopeless else _certificate(duty.goal, seconds, deadline)
         except CounterexampleError as counterexample:
             raise FailedGoalError(translation, plans, duty, counterexample.values) from None
         if found is not None:

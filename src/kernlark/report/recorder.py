@@ -114,6 +114,9 @@ class Recorder:
         )
         self._result = replace(self._result, imprecisions=tuple(found))
 
+    def compute_in(self, arithmetic: str) -> None:
+        self._result = replace(self._result, arithmetic=arithmetic)
+
     def graded(self, grade: str) -> None:
         self._result = replace(self._result, grade=grade)
 

@@ -47,7 +47,7 @@ class _StuckError(Exception):
         self.array = array
 
 
-class _NamingExpander(Expander):
+class NamingExpander(Expander):
     """Says which array it could not open. Of several inside each other, that is the outermost."""
 
     def _opened(self, scope: Scope, read: Read) -> Rewrite:
@@ -58,10 +58,12 @@ class _NamingExpander(Expander):
 
 
 class Gaps:
-    def __init__(self, setting: Setting, cuts: Cuts) -> None:
-        self._setting, self._cuts = setting, cuts
-        self._tidy = Tidier(setting)
-        self._folds = Equater(setting, self._tidy).folds
+    expander: type[Expander] = NamingExpander
+    equater: type[Equater] = Equater
+
+    def __init__(self, setting: Setting, cuts: Cuts, tidy: Tidier) -> None:
+        self._setting, self._cuts, self._tidy = setting, cuts, tidy
+        self._folds = self.equater(setting, self._tidy).folds
         self._prepare = Preparer(setting, self._tidy)
         self._stuck: frozenset[int] = frozenset()
 
@@ -80,10 +82,10 @@ class Gaps:
         kept = self._cuts.buffers
         while True:
             try:
-                expand = _NamingExpander(self._setting, self._tidy, kept | self._stuck, self._cuts.replaced)
+                expand = self.expander(self._setting, self._tidy, kept | self._stuck, self._cuts.replaced)
                 rewrite = expand(scope, term).then(lambda new: self._cuts.replaced(scope, new))
                 return rewrite.then(
-                    _NamingExpander(self._setting, self._tidy, self._stuck)(scope, rewrite.after)
+                    self.expander(self._setting, self._tidy, self._stuck)(scope, rewrite.after)
                 )
             except OutOfRangeError as error:
                 kept -= {error.buffer}

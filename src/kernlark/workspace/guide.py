@@ -28,6 +28,10 @@ something. Prove that with `induction turn, nonneg using turn_induction`. Its ca
 - A reduction that occurs twice has a name, such as `sum1`, and `sum1_is` says what it is.
 - `fold op start n f` combines `f 0` to `f (n - 1)` from the left. `fold_succ` takes off the last.
 
+In float32 an equality is an `=` of `Option` values, and every operation rounds. The goal's file explains \
+its words. With `Option Number`, use `simp` and then the definitions of IEEE-754 in `Number`, such as `mul`, \
+`round`, `size` and `negative`. With `Option F`, only `laws` is known of the arithmetic.
+
 This is Lean 4 with no Mathlib: there is no `ring`, `linarith`, `norm_num`, `field_simp` or `positivity`. \
 Use `grind`, `omega`, `simp` and `search_lemmas`. To see the state, put `trace_state` before a `sorry`. \
 A finished proof has no `sorry`, axiom or `native_decide`, and leaves the statement as it is.

@@ -1,24 +1,38 @@
 """Goes on from a failed search, to find every goal that is open and a proof that lacks only those."""
 
 import logging
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 
 from kernlark.deadline import Deadline
 from kernlark.errors import OpenObligationError, UndecidedError
+from kernlark.float32.subject import obstacle_of
+from kernlark.lang.claim import GRADES
 from kernlark.lang.goal import Equation
 from kernlark.lang.task import Translation
+from kernlark.prove.dataflow import LeanText
 from kernlark.prove.equivalence import Equivalence
 from kernlark.prove.equivalence.derivation import Lemma, Scope
 from kernlark.prove.equivalence.lemmas import use
 from kernlark.prove.equivalence.search import Unfinished, summary
+from kernlark.prove.equivalence.setting import Setting
 from kernlark.prove.equivalence.terms import first_variables
+from kernlark.prove.equivalence.tidy import Tidier
 from kernlark.prove.explain import FailedGoalError
+from kernlark.prove.float32 import proof as float32
+from kernlark.prove.float32.proof import UnfinishedForm
+from kernlark.prove.float32.reducer import Reducer, UnsafeError
+from kernlark.prove.float32.tidy import FloatTidier
 from kernlark.prove.proof import Proof, finish_proof, joined_proof
-from kernlark.prove.reduction import settle
+from kernlark.prove.reduction import Reduction
 from kernlark.prove.segments.invariants import LongLoopError
+from kernlark.refute.float32.decision import LOOKS_EQUAL
+from kernlark.subject import Subject
 from kernlark.workspace import invariants
-from kernlark.workspace.equalities import Gaps
-from kernlark.workspace.footprints import Footprints
+from kernlark.workspace.equalities import Gap, Gaps
+from kernlark.workspace.float32 import FloatAnswerWriter, FloatGaps, FloatTheorem
+from kernlark.workspace.footprints import Footprints, stated
 from kernlark.workspace.obligation import Obligation
 from kernlark.workspace.theorems import AnswerWriter, ByAnswer, Theorem
 
@@ -33,49 +47,89 @@ class Leftover:
     draft: Proof | None = None
 
 
-def left_open(translation: Translation, error: UndecidedError, deadline: Deadline) -> Leftover:
-    """No goal is left by a failure that no answer could mend."""
+def left_open(
+    subject: Subject, error: UndecidedError, answers: Mapping[str, str], deadline: Deadline
+) -> Leftover:
+    """`answers` hold the search's invariants. A failure that no answer could mend leaves no goal."""
+    translation = subject.translation
     try:
+        if subject.request.options.arith == "float32" and obstacle_of(subject):
+            return Leftover()
         match error:
             case LongLoopError():
                 return Leftover(
                     tuple(invariants.stated(translation, error.step, loop) for loop in error.loops)
                 )
             case FailedGoalError():
-                return _footprints(translation, error, deadline)
+                return _footprints(subject, error, answers, deadline)
         return _equalities(translation, error, deadline)
     except Exception as failure:
         _log.debug("the open goals could not be stated", exc_info=failure)
     return Leftover()
 
 
-def _footprints(translation: Translation, error: FailedGoalError, deadline: Deadline) -> Leftover:
-    footprints = Footprints(translation)
+def _footprints(
+    subject: Subject, error: FailedGoalError, answers: Mapping[str, str], deadline: Deadline
+) -> Leftover:
+    translation, options = subject.translation, subject.request.options
+    footprints = Footprints(error.duty.goal)
     if error.values is None:
         try:
-            reduction = settle(translation, error.plans, deadline, footprints.leave_open, error.duty.goal)
-            return Leftover(tuple(footprints.goals), finish_proof(translation, reduction, deadline))
-        except FailedGoalError as false:
+            if options.arith == "exact":
+                proof = finish_proof(
+                    translation, footprints.settle(translation, error.plans, deadline), deadline
+                )
+            else:
+                forms = invariants.invariants_in(answers)
+                reduce = Reducer(translation, deadline, lambda _: None, forms, footprints.settle)
+                proof = float32.find_proof(reduce, GRADES[options.grade])
+            return Leftover(footprints.goals, proof)
+        except (FailedGoalError, UnsafeError) as failure:
+            if not isinstance(false := getattr(failure, "cause", failure), FailedGoalError):
+                raise
             error = false
         except UndecidedError as unequal:
             later = _equalities(translation, unequal, deadline)
             return replace(later, goals=(*footprints.goals, *later.goals)) if later.goals else later
-    return Leftover((Footprints(translation).stated(error.duty, error.values),))
+    return Leftover((stated(error.translation, error.duty, 0, error.values),))
 
 
 def _equalities(translation: Translation, error: UndecidedError, deadline: Deadline) -> Leftover:
-    if not (isinstance(search := error.unfinished, Unfinished) and search.reduction):
-        return Leftover()
-    setting = search.setting
-    setting.deadline = deadline
-    gaps, lemmas = Gaps(setting, search.cuts), list(search.lemmas)
+    match error.unfinished:
+        case Unfinished(setting=setting, reduction=Reduction() as reduction) as search:
+            setting.deadline = deadline
+            goals, lemmas = _answered(search, error, Gaps(setting, search.cuts, Tidier(setting)), Theorem)
+            lean = _importing_goals(AnswerWriter(setting).proof(lemmas))
+            found = Equivalence(lean, setting.literals.readings, summary(translation), search.starts)
+            return Leftover(goals, joined_proof(translation, reduction, found))
+        case UnfinishedForm(form, Unfinished(setting=setting, reduction=Reduction() as reduction) as search):
+            setting.deadline = deadline
+            gaps = FloatGaps(setting, search.cuts, FloatTidier(setting, form.claim))
+            theorem = partial(FloatTheorem, claim=form.claim, looks_equal=LOOKS_EQUAL in error.message)
+            goals, lemmas = _answered(search, error, gaps, theorem)
+            lean = _importing_goals(FloatAnswerWriter(setting).proof(lemmas))
+            return Leftover(
+                goals, float32.joined_proof(setting.translation, form, search.starts, reduction, lean)
+            )
+    return Leftover()
+
+
+def _importing_goals(lean: LeanText) -> LeanText:
+    return replace(lean, imports=(*lean.imports, "Kernlark.Goals"))
+
+
+def _answered(
+    search: Unfinished, error: UndecidedError, gaps: Gaps, theorem_for: Callable[[str, Setting, Gap], Theorem]
+) -> tuple[tuple[Obligation, ...], list[tuple[str, Lemma]]]:
+    """The open goals, and a lemma for every claim. Some of those rest on the goals' answers."""
+    setting, lemmas = search.setting, list(search.lemmas)
     goals: list[Obligation] = []
 
     def left(note: str, equation: Equation, failure: UndecidedError) -> Lemma:
         if equation in setting.repeats:
             raise failure
         gap, scope = gaps(equation), Scope(equation.variables, equation.facts, equation.facts)
-        theorem = Theorem(f"equality_{len(goals)}", setting, gap)
+        theorem = theorem_for(f"equality_{len(goals)}", setting, gap)
         words = f"{note} equals the reference's" if note else "an integer from memory is within its bounds"
         goals.append(theorem.obligation(words, failure.locations))
         answered = use(scope, Lemma(gap.claim, ByAnswer(theorem)), first_variables(scope.depth))
@@ -86,7 +140,4 @@ def _equalities(translation: Translation, error: UndecidedError, deadline: Deadl
             lemmas.append((note, attempt() if goals else left(note, equation, error)))
         except OpenObligationError as failure:
             lemmas.append((note, left(note, equation, failure)))
-    lean = AnswerWriter(setting).proof(lemmas)
-    lean = replace(lean, imports=(*lean.imports, "Kernlark.Goals"))
-    found = Equivalence(lean, setting.literals.readings, summary(translation), search.starts)
-    return Leftover(tuple(goals), joined_proof(translation, search.reduction, found))
+    return tuple(goals), lemmas

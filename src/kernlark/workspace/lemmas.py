@@ -19,6 +19,11 @@ from kernlark.workspace.session import Session
 _MOST_FOUND = 12
 _MOST_EARLIER = 2
 _OWN = "Kernlark."
+# For each arithmetic, how the names of the other one begin.
+_FOREIGN = {
+    "exact": ("Kernlark.Float32.", "Kernlark.Ieee.", "Kernlark.Single."),
+    "float32": ("Kernlark.ExpField", "Kernlark.Extended"),
+}
 _SYMBOLS = {"+": "add", "-": "sub", "*": "mul", "/": "div", "%": "emod", "<": "lt", "≤": "le", "⊑": "refines"}
 _SYNONYMS = {"max": "maximum", "min": "minimum", "positive": "pos", "mod": "emod", "monotone": "lt"}
 _DECLARATION = re.compile(r"^theorem (\S+).*?(?=^\S|\Z)", flags=re.DOTALL | re.MULTILINE)
@@ -52,11 +57,12 @@ def _words(text: str) -> set[str]:
 
 
 class Lemmas:
-    def __init__(self, session: Session) -> None:
-        self._session = session
+    def __init__(self, session: Session, arithmetic: str) -> None:
+        self._session, self._opening = session, templates.OPENINGS[arithmetic]
         self._known = [
             (name, _words(name.removeprefix(_OWN)), _words(" ".join(constants)))
             for name, constants in session.catalogue()
+            if not any(each.startswith(_FOREIGN[arithmetic]) for each in (name, *constants))
         ]
         self._counts = Counter(word for _, named, used in self._known for word in named | used)
 
@@ -71,7 +77,7 @@ class Lemmas:
         ranked = sorted(((score(*lemma), lemma[0]) for lemma in self._known), reverse=True)
         names = [name for points, name in ranked[:_MOST_FOUND] if points > 0]
         commands = "\n".join(
-            [templates.OPENING, "set_option pp.instanceTypes false", *map("#check {}".format, names)]
+            [self._opening, "set_option pp.instanceTypes false", *map("#check {}".format, names)]
         )
         messages = self._session.check(commands, "", 60)["messages"]
         found = [_shortened(message["text"]) for message in messages if not message["isError"]]

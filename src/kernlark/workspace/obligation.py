@@ -49,6 +49,8 @@ class Obligation:
     notes: tuple[str, ...] = ()
     is_false: bool = False
     """The theorem has a counterexample, so only a witness can settle the task."""
+    arithmetic: str = "exact"
+    """That of the theorem's words. A goal about indices is always `exact`."""
 
     @property
     def kind(self) -> Kind:

@@ -38,6 +38,7 @@ from kernlark.lang.term import (
     Select,
     Term,
     Unary,
+    Undefined,
 )
 from kernlark.prove.equivalence.literals import Literals, OverLogTwo, Value
 
@@ -191,6 +192,35 @@ class Speller:
                 return Apply("Goals.Formula.input", (array, *indices))
         fields = [self.formula(part) if isinstance(part, Term) else part for part in term.children()]
         return Apply(term.lean.replace("Term.", "Goals.Formula."), tuple(fields))
+
+
+class FloatSpeller(Speller):
+    """In the words of `Goals/Float32/Notation.lean`, where each value has the type `scalar`."""
+
+    def __init__(self, literals: Literals, reader: Reader, scalar: str) -> None:
+        super().__init__(literals, 0, reader)
+        self._scalar = scalar
+
+    def refinement(self, left: Term, right: Term, names: Sequence[str], named: Named | None = None) -> str:
+        lower, upper = (self._term(side, names, named) for side in (left, right))
+        return f"({lower[0]} : {self._scalar})\n= {_within(upper, _SUM)}"
+
+    def _term(self, term: Term, names: Sequence[str], named: Named | None) -> Spelled:
+        def spell(part: Term) -> Spelled:
+            return self._term(part, names, named)
+
+        match term:
+            case Literal(_, bits):
+                return f"float {f'0x{bits:08X}' if bits else 0}", _APPLICATION
+            case OfIndex(index):
+                return _applied("integer", _index(index, names))
+            case Apply1(op, a) if op is not Unary.NEG:
+                return _applied(f"call .{op.value}", spell(a))
+            case Select(comparison, a, b, yes, no):
+                return _applied(f"choice .{comparison.value}", *map(spell, (a, b, yes, no)))
+            case Undefined():
+                return "none", _ATOM
+        return super()._term(term, names, named)
 
 
 def _constant(value: Value | None) -> tuple[Spelled, Node]:

@@ -12,13 +12,23 @@ from kernlark.toolchain import lean
 from kernlark.workspace.answers import THEOREM
 from kernlark.workspace.obligation import Kind, Loop, Obligation
 
-OPENING = "open Kernlark Kernlark.Goals Lean.Grind"
+OPENINGS = {
+    "exact": "open Kernlark Kernlark.Goals Lean.Grind",
+    "float32": "open Kernlark Kernlark.Float32 Kernlark.Ieee Kernlark.Single",
+}
 
 _WIDTH = 110
 # What it costs to break a line before a word. A bracket costs 1.
 _BREAKS = dict.fromkeys(["→", "∨", "=", "then", "else"], 0.0)  # noqa: RUF001
 _BREAKS |= {"∧": 0.2, "+": 0.4, "-": 0.4, "*": 0.8, "/": 0.8}
-_LEMMA_FILES = ("Goals/Reals.lean", "Goals/Loops.lean", "Math/Field.lean")
+# With the prefix that their lemmas need under a goal's `open`.
+_LEMMA_FILES = {
+    "Goals/Reals.lean": "",
+    "Goals/Loops.lean": "",
+    "Math/Field.lean": "ExpField.",
+    "Goals/Float32/Notation.lean": "Float32.",
+    "Math/Float32/Numbers.lean": "Number.",
+}
 # For a word in a goal's statement, the lemmas that are likely to help.
 _HELPFUL = {
     "⊑": ("real_refines",),
@@ -29,12 +39,18 @@ _HELPFUL = {
     "fold minimum": ("fold_minimum",),
     " / real": ("real_div",),
     " / (real": ("real_div",),
-    "exp (": ("exp_pos", "exp_le_exp"),
+    "exp (": ("ExpField.exp_pos", "exp_le_exp"),
     "recip (": ("real_recip", "inv_le_inv"),
-    "log (": ("real_log", "log_mul", "log_exp"),
-    "sqrt (": ("real_sqrt", "sqrt_mul_self"),
-    "tanh (": ("tanh_bounds", "tanh_mul"),
+    "log (": ("real_log", "ExpField.log_mul", "ExpField.log_exp"),
+    "sqrt (": ("real_sqrt", "ExpField.sqrt_mul_self"),
+    "tanh (": ("tanh_bounds", "ExpField.tanh_mul"),
     "pow (": ("real_pow",),
+}
+_HELPFUL_IN_FLOAT32 = {
+    "carried": ("turn_induction",),
+    "fold ": ("fold_succ", "fold_congr", "fold_split"),
+    "[Floats F]": ("Float32.add_comm", "Float32.add_assoc", "Float32.add_zero", "Float32.mul_comm"),
+    "[Maths]": ("Float32.some_sub", "Float32.some_mul", "Float32.some_choice", "Number.round_neg"),
 }
 
 
@@ -63,7 +79,9 @@ def body(goal: Obligation, proof: str = "sorry", lemmas: str = "") -> str:
 
 def opening(goal: Obligation) -> str:
     definitions = (text.replace(" := ", " :=\n", 1).split("\n") for text in goal.definitions)
-    return "\n\n".join([OPENING, *(f"{heading}\n{_wrapped([value])}" for heading, value in definitions)])
+    return "\n\n".join(
+        [OPENINGS[goal.arithmetic], *(f"{heading}\n{_wrapped([value])}" for heading, value in definitions)]
+    )
 
 
 def proposition(goal: Obligation) -> str:
@@ -105,7 +123,8 @@ def _guidance(goal: Obligation) -> Iterator[str]:
         yield from ("", "Replace `sorry` with a proof. Lemmas of your own may go before the theorem.")
         yield "Core Lean has tactics such as `simp`, `grind` and `omega`. These lemmas may help:"
         text = " ".join([*goal.binders, goal.conclusion])
-        names = [name for word, names in _HELPFUL.items() if word in text for name in names]
+        helpful = _HELPFUL if goal.arithmetic == "exact" else _HELPFUL_IN_FLOAT32
+        names = [name for word, names in helpful.items() if word in text for name in names]
         for name in dict.fromkeys(["by_enumeration"] if goal.kind is Kind.FOOTPRINT else names):
             yield from _broken(_statements()[name], 2)
 
@@ -127,9 +146,8 @@ def _about_loop(loop: Loop) -> Iterator[str]:
 @cache
 def _statements() -> dict[str, str]:
     found = {}
-    for file in _LEMMA_FILES:
+    for file, prefix in _LEMMA_FILES.items():
         text = (lean.SOURCES / "Kernlark" / file).read_text(encoding="utf-8")
-        prefix = "ExpField." if file.startswith("Math") else ""
         for name, statement in re.findall(r"theorem (\w+)(.*?) :=\s", text, flags=re.DOTALL):
-            found[name] = f"{prefix}{name} {' '.join(statement.split())}"
+            found[prefix + name] = f"{prefix}{name} {' '.join(statement.split())}"
     return found

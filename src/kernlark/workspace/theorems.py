@@ -21,10 +21,15 @@ from kernlark.workspace.obligation import Obligation
 from kernlark.workspace.reductions import Reductions
 from kernlark.workspace.spelling import THREAD_NAMES, Speller, spell_index
 
-_BY_KERNEL = "(by decide +kernel)"
+BY_KERNEL = "(by decide +kernel)"
 
 
 class Theorem:
+    """In exact arithmetic. The methods up to `_carried` are those that differ in float32."""
+
+    arithmetic = "exact"
+    _scalar = "Scalar K"
+
     def __init__(self, name: str, setting: Setting, gap: Gap) -> None:
         self.name, self._setting, self._gap = name, setting, gap
         equations = [gap.claim, *(hypothesis.lemma.equation for hypothesis in gap.hypotheses)]
@@ -37,15 +42,15 @@ class Theorem:
         ):
             self._reads.setdefault(read.array, []).append(read)
         self._names = _array_names(setting, list(self._reads))
-        self._speller = Speller(setting.literals, setting.task.input_count, self._shown)
+        self._speller = self._new_speller()
         self._reductions = Reductions((gap.claim.left, gap.claim.right), gap.claim.variables)
 
     def obligation(self, words: str, locations: Sequence[Location | None]) -> Obligation:
         claim, names = self._gap.claim, _claim_names(self._gap.claim)
         binders = [
-            "{K : Type} [ExpField K]",
+            self._numbers(),
             *(f"({self._names[array]} : {self._type(array)})" for array in self._reads),
-            *(f"({self._names[array]}_admitted : {self._premise(array)})" for array in self._bounded()),
+            *self._premises(),
             *self._recurrences(),
             *[f"({' '.join(names)} : Int)"] * bool(names),
             *(f"(fact{k} : {spell_index(fact, names)})" for k, fact in enumerate(reversed(claim.facts), 1)),
@@ -53,7 +58,8 @@ class Theorem:
         named = self._reductions.name_of
         for fold, name in self._reductions.named.items():
             binders.append(
-                f"({name} : Scalar K) ({name}_is : {name} =\n{self._speller.definition(fold, names, named)})"
+                f"({name} : {self._scalar}) "
+                f"({name}_is : {name} =\n{self._speller.definition(fold, names, named)})"
             )
         places = [*map(self._setting.location, self._carried()), *locations]
         return Obligation(
@@ -62,7 +68,8 @@ class Theorem:
             locations=tuple(dict.fromkeys(filter(None, places))),
             binders=tuple(binders),
             conclusion=self._speller.refinement(claim.left, claim.right, names, named),
-            notes=tuple(self._notes()),
+            notes=(*self._legend(), *self._notes()),
+            arithmetic=self.arithmetic,
         )
 
     def proof(self, proved: Callable[[Lemma], Node]) -> Node:
@@ -74,19 +81,42 @@ class Theorem:
         arguments = [self._instance(array) for array in self._reads]
         for array in self._bounded():
             buffer = self._setting.task.buffers[array]
-            given = array, buffer.format, buffer.least, buffer.spread, Name(_BY_KERNEL)
+            given = array, buffer.format, buffer.least, buffer.spread, Name(BY_KERNEL)
             arguments.append(to_lean(Apply("world.admitted", given)))
         for hypothesis in self._gap.hypotheses:
-            known = proved(hypothesis.lemma), *sides(hypothesis.lemma.equation), Name(_BY_KERNEL)
+            known = proved(hypothesis.lemma), *sides(hypothesis.lemma.equation), Name(BY_KERNEL)
             arguments.append(to_lean(Apply("world.known", known)))
-        bound = " ".join(f"a{k}" for k in range(self._gap.claim.variables + len(self._gap.claim.facts)))
-        arguments += [bound, *["_ rfl"] * len(self._reductions.named)]
-        applied = f"{theorem_of(self.name)} (K := K) {' '.join(arguments)}"
-        answer = f"(fun K _ inputs arrays world {bound} => {applied})"
-        return Apply("Goals.proves_of_means", (*sides(self._gap.claim), Name(answer), Name(_BY_KERNEL)))
+        answer = self._answer("K _ inputs arrays world", ["(K := K)", *arguments])
+        return Apply("Goals.proves_of_means", (*sides(self._gap.claim), answer, Name(BY_KERNEL)))
+
+    def _new_speller(self) -> Speller:
+        return Speller(self._setting.literals, self._setting.task.input_count, self._shown)
+
+    def _numbers(self) -> str:
+        return "{K : Type} [ExpField K]"
+
+    def _premises(self) -> Iterator[str]:
+        for array in self._bounded():
+            buffer, name = self._setting.task.buffers[array], self._names[array]
+            bounds = f".{buffer.format.value} {buffer.least} {buffer.spread}"
+            yield f"({name}_admitted : ∀ i, Admitted {bounds} ({name} i))"
+
+    def _legend(self) -> Iterator[str]:
+        yield "The reference is on the left of `⊑` and the solution on its right."
+        yield "`a ⊑ b` says that `a` is undefined, or else `b` equals it."
+
+    def _is_number(self, array: int) -> bool:
+        """If not, the array's cells are scalars, which may be undefined."""
+        return array < self._setting.task.input_count
 
     def _carried(self) -> list[int]:
         return [array for array in self._reads if array >= self._setting.task.input_count]
+
+    def _answer(self, parameters: str, arguments: Sequence[str]) -> Node:
+        """The answer, given these first arguments, and then the claim's variables and facts."""
+        bound = " ".join(f"a{k}" for k in range(self._gap.claim.variables + len(self._gap.claim.facts)))
+        applied = [theorem_of(self.name), *arguments, bound, *["_ rfl"] * len(self._reductions.named)]
+        return Name(f"(fun {parameters} {bound} => {' '.join(applied)})")
 
     def _varying(self, array: int) -> list[bool]:
         """Which indices are shown. An axis of the launch that is zero in every read is not."""
@@ -102,11 +132,11 @@ class Theorem:
         return self._names[read.array], [index for index, varies in indices if varies]
 
     def _type(self, array: int) -> str:
-        result = "K" if array < self._setting.task.input_count else "Scalar K"
+        result = "K" if self._is_number(array) else self._scalar
         return " → ".join([*["Int"] * sum(self._varying(array)), result])
 
     def _instance(self, array: int) -> str:
-        if array < self._setting.task.input_count:
+        if self._is_number(array):
             return f"(inputs {array})"
         indices = [f"i{k}" if varies else "0" for k, varies in enumerate(self._varying(array))]
         functions = "".join(f"fun {index} => " for index in indices if index != "0")
@@ -119,10 +149,6 @@ class Theorem:
         has_huge = any(isinstance(value, Fraction) and abs(value) >= LEAST_MAGNITUDE for value in values)
         inputs = [array for array in self._reads if array < task.input_count]
         return [array for array in inputs if has_huge or task.buffers[array].format.is_integer]
-
-    def _premise(self, array: int) -> str:
-        buffer = self._setting.task.buffers[array]
-        return f"∀ i, Admitted .{buffer.format.value} {buffer.least} {buffer.spread} ({self._names[array]} i)"
 
     def _recurrences(self) -> Iterator[str]:
         for array in self._carried():
@@ -139,8 +165,6 @@ class Theorem:
         return f"{bound}{facts}\n{self._speller.refinement(equation.left, equation.right, names)}"
 
     def _notes(self) -> Iterator[str]:
-        yield "The reference is on the left of `⊑` and the solution on its right."
-        yield "`a ⊑ b` says that `a` is undefined, or else `b` equals it."
         for array, name in self._names.items():
             if array < self._setting.task.input_count:
                 shape = list(self._setting.translation.buffers[array].shape)
@@ -181,10 +205,12 @@ class ByAnswer(Node):
 
 
 class AnswerWriter(Writer):
+    proves = "setting.Proves"
+
     def _lemma(self, lemma: Lemma, note: str = "") -> Node:
         if isinstance(lemma.step, ByAnswer) and lemma not in self._names:
             proof = lemma.step.theorem.proof(self._lemma)
             name = self._name(lemma, "claim")
             self._define(name, "Equation", lemma.equation, lemma.step.theorem.name)
-            self._declarations.append((f"theorem {name}.proof : setting.Proves {name}", proof))
+            self._declarations.append((f"theorem {name}.proof : {self.proves} {name}", proof))
         return super()._lemma(lemma, note)

@@ -113,9 +113,8 @@ class Toolbox:
             raise InputError(f"{name} takes closed forms, from `propose_invariant`")
         if re.search(rf"^theorem {THEOREM}\b", proof, flags=re.MULTILINE):
             own = templates.without_header(proof)
-            text = "\n\n".join(
-                filter(None, [templates.opening(goal) * (templates.OPENING not in own), lemmas, own])
-            )
+            opening = "" if templates.OPENINGS[goal.arithmetic] in own else templates.opening(goal)
+            text = "\n\n".join(filter(None, [opening, lemmas, own]))
         else:
             text = templates.body(goal, re.sub(r"\A\s*by\b", "", proof), lemmas)
         return self._tried(goal, self._store.header(goal) + text)
@@ -144,7 +143,8 @@ class Toolbox:
             witness: JSON such as {"inputs": {"x": {"fill": 0.5, "cells": {"17": -3}}}, "threads": [{"block":
                 [1, 0, 0], "thread": [31, 0, 0]}], "outputs": {"output": [17]}}. Cells are flat indices.
                 Inputs with no "fill" are pseudo-random. "threads" are run first, to show a fault. "outputs"
-                are the cells to compare. Every key may be left out.
+                are the cells to compare. Every key may be left out. A value may be the bits of a float32,
+                as in "0x3F800000".
         """
         self._goal(name)
         try:
@@ -195,4 +195,4 @@ class Toolbox:
 
     @cached_property
     def _lemmas(self) -> Lemmas:
-        return Lemmas(self._session)
+        return Lemmas(self._session, self._certificate.options.arith)

@@ -2,18 +2,24 @@
 
 import json
 import math
+import re
+import struct
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from kernlark.deadline import Deadline
 from kernlark.errors import InputError
+from kernlark.float32.numbers import SINGLE
 from kernlark.lang.ptx import Dim3
 from kernlark.lang.task import LaunchStep, TensorNotes, Translation
 from kernlark.refute import inputs as patterns
 from kernlark.refute.decision import replay_proposal
 from kernlark.refute.faults import is_launched
 from kernlark.refute.findings import Refutation
+from kernlark.refute.float32.inputs import Inputs as FloatInputs
+from kernlark.refute.float32.inputs import candidates
+from kernlark.refute.float32.search import Cell
 from kernlark.refute.proposals import Proposal
 from kernlark.refute.requests import Inputs, Override, Pattern, Probe, ThreadId
 from kernlark.workspace.invariants import invariants_in
@@ -31,6 +37,25 @@ def replayed(
 ) -> Refutation | None:
     """Raises `InputError`, with what to mend, if the witness cannot be read."""
     return replay_proposal(translation, read_witness(witness, translation), deadline, invariants_in(answers))
+
+
+def read_floats(witness: str, translation: Translation) -> tuple[FloatInputs, list[Cell]]:
+    """The inputs to the last bit, and the cells to compare. `read_witness` must have accepted the text."""
+    task, given = translation.task, json.loads(witness)
+    names = [notes.name for notes in translation.buffers[: task.input_count]]
+    inputs = next(candidates(task))
+    for name, entry in given.get("inputs", {}).items():
+        number = names.index(name)
+
+        def value(given: Any, is_flag: bool = task.buffers[number].format.is_integer) -> float:
+            if math.isinf(nearest := SINGLE.nearest(_number(given))):
+                raise InputError(f"{given} is too large for a float32")
+            return float(bool(nearest)) if is_flag else nearest
+
+        if "fill" in entry:
+            inputs.periods[number] = (value(entry["fill"]),)
+        inputs.cells |= {(number, int(cell)): value(each) for cell, each in entry.get("cells", {}).items()}
+    return inputs, [(probe.result, probe.position) for probe in _cells(given.get("outputs", {}), translation)]
 
 
 def read_witness(text: str, translation: Translation) -> Proposal:
@@ -101,6 +126,8 @@ def _list(given: Any, what: str) -> list[Any]:
 
 
 def _number(given: Any) -> float:
+    if isinstance(given, str) and re.fullmatch("0x[0-9A-Fa-f]{8}", given):
+        (given,) = struct.unpack(">f", bytes.fromhex(given[2:]))
     if type(given) not in (int, float) or not abs(given) < 1e300 or math.isnan(given):
         raise InputError(f"{str(given)[:40]} is not a finite number")
     return float(given)

@@ -1,7 +1,7 @@
 import Kernlark.Check.Equivalence.FoldLaw
 import Kernlark.Check.Float32.Solution
 import Kernlark.Logic.Laws
-import Kernlark.Trusted.Float32.Laws
+import Kernlark.Math.Float32.Instances
 
 /-! # The laws of the exact checker that hold in every lawful arithmetic, and those of float32's own -/
 noncomputable section
@@ -20,6 +20,9 @@ structure Models : Prop where
   laws : Lawful claim arith
   unfold : ∀ array term, setting.term? array = some term → ∀ indices, arrays array indices = ⟪term⟫indices
   finite : ∀ array < setting.task.inputCount, ∀ indices, ∃ x, arrays array indices = some x ∧ IsFinite claim arith x
+  /-- No rule of the checker needs this, but the answer to an open goal may. -/
+  ieee : claim.grade = .bitExact → ∃ inputs, IsIeee claim arith inputs ∧
+    ∀ array < setting.task.inputCount, ∀ indices, ∃ cell, arrays array indices = some (inputs array cell)
 
 theorem mem_of_commutes (commutes : op.commutes) : op ∈ [Binary.add, .max, .min] := by
   cases op <;> cases commutes <;> decide

@@ -69,15 +69,7 @@ def prove_equivalence(translation: Translation, dataflow: Dataflow, deadline: De
 
 
 def _proved(setting: Setting) -> Equivalence:
-    search = _Search(setting)
-    claims = search.claims()
-    lemmas: list[tuple[str, Lemma]] = []
-    for note, _, attempt in claims:
-        try:
-            lemmas.append((note, attempt()))
-        except UndecidedError as error:
-            error.unfinished = Unfinished(setting, search.cuts, claims, lemmas)
-            raise
+    lemmas = _Search(setting).lemmas()
     return Equivalence(Writer(setting).proof(lemmas), setting.literals.readings, summary(setting.translation))
 
 
@@ -91,7 +83,18 @@ class _Search:
         self.cuts = Cuts(setting)
         self.cuts.find(lambda patient: partial(self._by_stores, patient=patient))
 
-    def claims(self) -> list[tuple[str, Equation, Callable[[], Lemma]]]:
+    def lemmas(self) -> list[tuple[str, Lemma]]:
+        claims = self._claims()
+        lemmas: list[tuple[str, Lemma]] = []
+        for note, _, attempt in claims:
+            try:
+                lemmas.append((note, attempt()))
+            except UndecidedError as error:
+                error.unfinished = Unfinished(self._setting, self.cuts, claims, lemmas)
+                raise
+        return lemmas
+
+    def _claims(self) -> list[tuple[str, Equation, Callable[[], Lemma]]]:
         """Each equation that needs a derivation, after the name of its result if it has one."""
         setting = self._setting
         results = zip(setting.translation.results, setting.results, strict=True)

@@ -1,57 +1,51 @@
 """Tries each grade, from the strictest that may hold, and writes the proof as one Lean file."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 from kernlark.deadline import Deadline
-from kernlark.errors import OpenObligationError, UndecidedError
+from kernlark.errors import OpenObligationError
 from kernlark.float32.coverage import below_bit_exact, has_sum, instructions_of
 from kernlark.float32.lowering import Form, drops_nan, lowered, sums_are_free
 from kernlark.lang.claim import Claim, Grade
 from kernlark.lang.ptx import Wait
 from kernlark.lang.task import Compute, Translation
 from kernlark.lang.term import Apply1, OfIndex, Select, Unary
-from kernlark.options.starts import with_starts
+from kernlark.options.starts import Start, with_starts
 from kernlark.options.terms import subterms
+from kernlark.prove.dataflow import LeanText
 from kernlark.prove.equivalence.far_starts import guess_starts
-from kernlark.prove.equivalence.search import summary
+from kernlark.prove.equivalence.search import Unfinished, summary
+from kernlark.prove.float32.reducer import Reducer
 from kernlark.prove.float32.seals import elementwise_sums
 from kernlark.prove.float32.search import prove_equivalence
 from kernlark.prove.outline import outline
 from kernlark.prove.proof import Proof, lean_file, reduction_text, summaries
-from kernlark.prove.reduction import Reduction, reduce
+from kernlark.prove.reduction import Reduction
 
 
-class UnsafeError(Exception):
-    """Stage 1 or 2 failed, as it does in any arithmetic."""
-
-    def __init__(self, cause: UndecidedError) -> None:
-        self.cause = cause
-
-
-def reduced(translation: Translation, deadline: Deadline, progress: Callable[[str], None]) -> Reduction:
-    try:
-        return reduce(translation, deadline, progress)
-    except UndecidedError as error:
-        raise UnsafeError(error) from None
+@dataclass(frozen=True)
+class UnfinishedForm:
+    form: Form
+    search: Unfinished
 
 
-def find_proof(
-    translation: Translation, least: Grade, deadline: Deadline, progress: Callable[[str], None]
-) -> Proof:
+def find_proof(reduce: Reducer, least: Grade) -> Proof:
     """Raises `UnsafeError`, or else why there is no proof of the `least` grade."""
+    translation = reduce.plain
     if least is Grade.BIT_EXACT and (cause := next(below_bit_exact(translation), None)):
         raise cause
-    reductions: dict[object, Reduction] = {}
     failures: dict[Grade, OpenObligationError] = {}
     for form in _forms(translation, least):
-        stated = lowered(translation, form)
-        if stated.task not in reductions:
-            reductions[stated.task] = reduced(stated, deadline, progress)
-        progress("equivalence")
+        reduction = reduce(lowered(translation, form))
+        reduce.progress("equivalence")
         try:
-            return _finished(translation, form, reductions[stated.task], deadline)
+            return _finished(translation, form, reduction, reduce.deadline)
         except OpenObligationError as error:
             failures[form.claim.grade] = error
+    # An answer may use all of IEEE-754 only at the stricter grade. With a sum, that grade is seldom true.
+    if Grade.BIT_EXACT in failures and not has_sum(translation.task.reference):
+        failures[least].unfinished = failures[Grade.BIT_EXACT].unfinished
     raise failures[least]
 
 
@@ -94,9 +88,19 @@ def _finished(translation: Translation, form: Form, reduction: Reduction, deadli
         try:
             equivalence = prove_equivalence(stated, form.claim, reduction.dataflow, deadline)
         except OpenObligationError as error:
+            if isinstance(error.unfinished, Unfinished):
+                error.unfinished = UnfinishedForm(
+                    form, replace(error.unfinished, starts=starts, reduction=reduction)
+                )
             failures.append(error)
             continue
-        stages = summaries(reduction) | {"equivalence": summary(translation)}
-        text = lean_file(reduction_text(stated, reduction), equivalence)
-        return Proof(text, (), stages, starts, form, outline(stated, reduction.plans))
+        return joined_proof(stated, form, starts, reduction, equivalence)
     raise failures[0]
+
+
+def joined_proof(
+    stated: Translation, form: Form, starts: tuple[Start, ...], reduction: Reduction, equivalence: LeanText
+) -> Proof:
+    stages = summaries(reduction) | {"equivalence": summary(stated)}
+    text = lean_file(reduction_text(stated, reduction), equivalence)
+    return Proof(text, (), stages, starts, form, outline(stated, reduction.plans))

@@ -28,10 +28,7 @@ def prove_equivalence(
 ) -> LeanText:
     """Raises `OpenObligationError` if a result is not shown to equal the reference's."""
     setting = FloatSetting(translation, dataflow, deadline)
-    lemmas = [(note, attempt()) for note, _, attempt in _Search(setting, claim).claims()]
-    if not all(holds_in_float32(lemma.step) for _, lemma in lemmas):
-        raise OpenObligationError("the two sides were matched only by laws that float32 does not obey")
-    return _Writer(setting).proof(lemmas)
+    return FloatWriter(setting).proof(_Search(setting, claim).lemmas())
 
 
 class _Search(search._Search):
@@ -60,10 +57,12 @@ class _Search(search._Search):
         raise causes[0]
 
 
-class _Writer(Writer):
+class FloatWriter(Writer):
     """In the namespace `Single`, the names of the steps are those of its own `Rewrite`."""
 
     def proof(self, results: Sequence[tuple[str, Lemma]]) -> LeanText:
+        if not all(holds_in_float32(lemma.step) for _, lemma in results):
+            raise OpenObligationError("the two sides were matched only by laws that float32 does not obey")
         definitions = self._finished(self._setting.definitions(), [])
         self._define(
             "setting",

@@ -81,20 +81,20 @@ def function_of(op: Operator) -> Operator:
 
 
 @lru_cache(maxsize=1 << 14)
-def _compiled(index: Ix | Cond) -> Callable[[Env], int]:
+def compiled(index: Ix | Cond) -> Callable[[Env], int]:
     match index:
         case Var(position):
             return lambda env: env[position] if position < len(env) else 0
         case Num(value):
             return lambda _: value
         case Add(a, b) | Sub(a, b):
-            left, right, sign = _compiled(a), _compiled(b), 1 if isinstance(index, Add) else -1
+            left, right, sign = compiled(a), compiled(b), 1 if isinstance(index, Add) else -1
             return lambda env: left(env) + sign * right(env)
         case Mul(a, n):
-            inner = _compiled(a)
+            inner = compiled(a)
             return lambda env: inner(env) * n
         case Div(a, n) | Mod(a, n) if n:
-            inner, part = _compiled(a), isinstance(index, Mod)
+            inner, part = compiled(a), isinstance(index, Mod)
             return lambda env: divmod(inner(env), n)[part]
     return lambda env: evaluate(index, env)
 
@@ -156,7 +156,7 @@ class Evaluation:
         return self._uniform.get(key, False)
 
     def _cell(self, read: Read, env: Env) -> Value:
-        array, indices = read.array, tuple([_compiled(index)(env) for index in read.indices])
+        array, indices = read.array, tuple([compiled(index)(env) for index in read.indices])
         key = array, () if self._is_uniform(read) else indices
         if (known := self._cells.get(key)) is None:
             if array < self._setting.task.input_count:
@@ -187,20 +187,20 @@ class Evaluation:
             case Apply1(op, a):
                 return self._noted(op, self._specified(op, self._value(a, env)))
             case Ite(condition, yes, no):
-                return self._value(yes if _compiled(condition)(env) else no, env)
+                return self._value(yes if compiled(condition)(env) else no, env)
             case Select(comparison, a, b, yes, no):
                 chosen = ranges.compare(comparison, self._value(a, env).range, self._value(b, env).range)
                 return self._value(yes if chosen else no, env)
             case Literal():
                 return self._noted(None, Value(point(value_of(term))))
-            case OfIndex(index) if abs(number := _compiled(index)(env)) < 2**53:
+            case OfIndex(index) if abs(number := compiled(index)(env)) < 2**53:
                 return Value(point(float(number)))
             case Fold():
                 return self._noted(term.op, self._fold(term, env))
         raise InconclusiveError
 
     def _fold(self, fold: Fold, env: Env) -> Value:
-        result, count = self._value(fold.start, env), _compiled(fold.count)(env)
+        result, count = self._value(fold.start, env), compiled(fold.count)(env)
         is_ordered = self._in_order and self._in_reference
         copies = count if count > 0 and self._is_uniform(fold.body) else 1
         if fold.op is Binary.ADD and not is_ordered:
@@ -279,21 +279,27 @@ class Evaluation:
                 return Value(
                     ranges.multiply(a.range, b.range, precision), (a.range, b.range) if may_fuse else None
                 )
-            case Binary.MAX | Binary.MIN:
-                return Value(ranges.extremum(op, a.range, b.range))
-        return Value(_function(op, [x.range for x in operands], precision))
+        return Value(on_ranges(op, [x.range for x in operands], precision))
 
 
-def _function(op: Operator, operands: Sequence[Range], precision: Precision) -> Range:
+def on_ranges(op: Operator, operands: Sequence[Range], precision: Precision) -> Range:
     if isinstance(op, Unary):
         return ranges.unary(op, operands[0], precision)
-    if op is Binary.DIV:
-        return ranges.divide(operands[0], operands[1], precision)
-    return ranges.library(op, precision, *operands)
+    a, b = operands
+    match op:
+        case Binary.ADD | Binary.SUB:
+            return ranges.add(a, -b if op is Binary.SUB else b, precision)
+        case Binary.MUL:
+            return ranges.multiply(a, b, precision)
+        case Binary.DIV:
+            return ranges.divide(a, b, precision)
+        case Binary.MAX | Binary.MIN:
+            return ranges.extremum(op, a, b)
+    return ranges.library(op, precision, a, b)
 
 
 def _bent(op: Operator, operands: Sequence[Range], precision: Precision) -> Range:
     """The function, with its last operand and then its result made a little larger."""
     factor = point(math.ldexp(17, -4))
-    result = _function(op, [*operands[:-1], ranges.multiply(operands[-1], factor, precision)], precision)
+    result = on_ranges(op, [*operands[:-1], ranges.multiply(operands[-1], factor, precision)], precision)
     return ranges.multiply(result, point(1.25), precision)

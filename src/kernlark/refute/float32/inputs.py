@@ -1,7 +1,7 @@
 """Inputs that a report can state in a line: a few values that repeat, and a few cells that differ."""
 
 import random
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -31,6 +31,10 @@ class Inputs:
             period = self.periods[buffer]
             self.read[buffer, cell] = self.cells.get((buffer, cell), period[cell % len(period)])
         return self.read[buffer, cell]
+
+
+def zeros_but(task: Task, cells: Mapping[tuple[int, int], float]) -> Inputs:
+    return Inputs([(0.0,)] * task.input_count, [[] for _ in range(task.input_count)], dict(cells))
 
 
 def candidates(task: Task, seed: int = 0) -> Iterator[Inputs]:

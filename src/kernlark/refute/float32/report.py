@@ -112,9 +112,9 @@ def _stated(inputs: Inputs, translation: Translation) -> list[str]:
     for buffer in sorted({buffer for buffer, _ in inputs.read}):
         odd = [cell(*place, value) for place, value in inputs.cells.items() if place[0] == buffer]
         repeated = ", ".join(map(_number if inputs.is_constant else _bits, inputs.periods[buffer]))
-        lines.append(
-            f"{odd[0]}, and 0 elsewhere" if odd else f"{translation.buffers[buffer].name} repeats {repeated}"
-        )
+        rest = "0 elsewhere" if inputs.periods[buffer] == (0,) else f"elsewhere it repeats {repeated}"
+        name = translation.buffers[buffer].name
+        lines.append(f"{', '.join(odd)}, and {rest}" if odd else f"{name} repeats {repeated}")
     return lines
 
 

@@ -5,17 +5,19 @@ import random
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
-from itertools import islice
+from dataclasses import dataclass, replace
+from itertools import islice, product
 
 from kernlark.deadline import Deadline
 from kernlark.errors import OutOfTimeError
 from kernlark.lang.claim import Grade
+from kernlark.lang.goal import Equation
 from kernlark.lang.term import Binary, Read
 from kernlark.prove.dataflow import Dataflow
 from kernlark.prove.equivalence.setting import Setting
+from kernlark.refute.float32.circuit import Circuit, Wiring
 from kernlark.refute.float32.evaluation import Bend, Evaluation, OutOfStepsError, Step, function_of
-from kernlark.refute.float32.inputs import Inputs, candidates
+from kernlark.refute.float32.inputs import Inputs, candidates, zeros_but
 from kernlark.refute.float32.ranges import InconclusiveError, Range
 from kernlark.refute.float32.tags import Tagged
 
@@ -24,6 +26,12 @@ _TRIES = 600
 _STEPS, _STEPS_IN_A_TRY = 3 << 19, 1 << 19
 # Evaluation recurses once for each turn of a loop, in frames that live on the heap.
 _DEPTH = 1 << 20
+_SOLVER_SECONDS = 20.0
+# The solver may choose so many cells of each input, or else one.
+_FREE_CELLS = (4, 1)
+
+Cell = tuple[int, int]
+"""The number of a result, and a position in it."""
 
 
 @dataclass(frozen=True)
@@ -39,48 +47,97 @@ class Parting:
     symbol: bool = False
 
 
-def find_parting(tagged: Tagged, dataflow: Dataflow, grade: Grade, deadline: Deadline) -> Parting | None:
-    """Stages 1 and 2 must have shown that every schedule ends with the values of the dataflow."""
-    search = _Search(tagged, dataflow, grade, deadline)
-    cells, draw, only_constants = search.cells(), random.Random(0), False
-    with _deep_recursion(), suppress(OutOfTimeError, RecursionError):
-        for inputs in islice(candidates(search.task), _TRIES if cells and not dataflow.has_demands else 0):
-            try:
-                is_affordable = search.budget > 0 and (inputs.is_constant or not only_constants)
-                if is_affordable and (found := search.parting(inputs, *draw.choice(cells))):
-                    return found
-            except InconclusiveError:
-                pass
-            except OutOfStepsError:
-                if inputs.is_constant:
-                    break
-                only_constants = True
-    return None
-
-
 @contextmanager
-def _deep_recursion() -> Iterator[None]:
+def _while_it_lasts() -> Iterator[None]:
     limit = sys.getrecursionlimit()
     sys.setrecursionlimit(_DEPTH)
     try:
-        yield
+        with suppress(OutOfTimeError, RecursionError):
+            yield
     finally:
         sys.setrecursionlimit(limit)
 
 
-class _Search:
+class Search:
+    """Stages 1 and 2 must have shown that every schedule ends with the values of the dataflow."""
+
     def __init__(self, tagged: Tagged, dataflow: Dataflow, grade: Grade, deadline: Deadline) -> None:
         self._setting = Setting(tagged.translation, dataflow, deadline)
-        self.task, self._sites = tagged.translation.task, tagged.sites
+        self._task, self._sites = tagged.translation.task, tagged.sites
         self._in_order = grade is Grade.BIT_EXACT
-        self.budget = _STEPS
+        self._budget = _STEPS
+        self._cells = [] if dataflow.has_demands else self._some_cells()
+        self.looks_equal = False
+        """Whether the solver has said of each cell tried that no input parts the two sides."""
 
-    def cells(self) -> list[tuple[int, int]]:
-        """Some cells of each result."""
+    def by_chance(self) -> Parting | None:
+        draw, only_constants = random.Random(0), False
+        with _while_it_lasts():
+            for inputs in islice(candidates(self._task), _TRIES if self._cells else 0):
+                try:
+                    is_affordable = self._budget > 0 and (inputs.is_constant or not only_constants)
+                    if is_affordable and (found := self._parting(inputs, *draw.choice(self._cells))):
+                        return found
+                except InconclusiveError:
+                    pass
+                except OutOfStepsError:
+                    if inputs.is_constant:
+                        break
+                    only_constants = True
+        return None
+
+    def by_solver(self) -> Parting | None:
+        """For what happens at few inputs, such as exactly at a threshold."""
+        is_equal: dict[Circuit, bool] = {}
+        settled: set[Cell] = set()
+        with _while_it_lasts(), suppress(OutOfStepsError):
+            deadline = Deadline.after(min(_SOLVER_SECONDS, self._setting.deadline.remaining()))
+            for free, cell in product(_FREE_CELLS, self._cells):
+                deadline.remaining()
+                with suppress(InconclusiveError):
+                    wiring, equation = (
+                        Wiring(self._setting, self._sites, self._in_order, free),
+                        self._of(cell),
+                    )
+                    circuit = wiring.circuit(equation.left, equation.right, cell[1])
+                    if cell not in settled and circuit not in is_equal:
+                        if isinstance(outcome := self._solved(wiring, circuit, cell, deadline), Parting):
+                            return outcome
+                        is_equal[circuit] = outcome
+                    settled |= {cell} if wiring.is_whole and is_equal.get(circuit) else set()
+        self.looks_equal = bool(settled) and settled == set(self._cells)
+        return None
+
+    def _solved(self, wiring: Wiring, circuit: Circuit, cell: Cell, deadline: Deadline) -> Parting | bool:
+        """Or else whether the solver says that there is none."""
+        if circuit.expected == circuit.actual:
+            return True
+        from kernlark.refute.float32.solver import Solver
+
+        solver = Solver(circuit)
+        for model in solver.models(deadline):
+            chosen = {wiring.inputs[wire]: value for wire, value in model.items()}
+            if found := self.on(zeros_but(self._task, chosen), [cell]):
+                return found
+        return solver.found_none
+
+    def on(self, inputs: Inputs, cells: Sequence[Cell] = ()) -> Parting | None:
+        """With no `cells`, a few of each result are compared."""
+        with _while_it_lasts():
+            for cell in (cells or self._cells) if self._cells else ():
+                with suppress(InconclusiveError, OutOfStepsError):
+                    if found := self._parting(replace(inputs, read={}), *cell):
+                        return found
+        return None
+
+    def _of(self, cell: Cell) -> Equation:
+        return self._setting.results[cell[0]]
+
+    def _some_cells(self) -> list[Cell]:
         setting = self._setting
         return [
             (number, position)
-            for number, (result, equation) in enumerate(zip(self.task.results, setting.results, strict=True))
+            for number, (result, equation) in enumerate(zip(self._task.results, setting.results, strict=True))
             if equation.left != equation.right and result.count and not self._is_left_alone(number)
             for position in (0, result.count - 1, *(result.count * k // 7 + k for k in range(1, 6)))
             if position < result.count
@@ -89,7 +146,7 @@ class _Search:
     def _is_left_alone(self, result: int) -> bool:
         equation = self._setting.results[result]
         return all(
-            isinstance(side, Read) and side.array < self.task.input_count for side in equation.children()[2:]
+            isinstance(side, Read) and side.array < self._task.input_count for side in equation.children()[2:]
         )
 
     def _run(
@@ -100,9 +157,9 @@ class _Search:
         try:
             return run, run.expected(equation.left, position), run.actual(equation.right, position)
         finally:
-            self.budget -= _STEPS_IN_A_TRY - run.budget
+            self._budget -= _STEPS_IN_A_TRY - run.budget
 
-    def parting(self, inputs: Inputs, result: int, position: int) -> Parting | None:
+    def _parting(self, inputs: Inputs, result: int, position: int) -> Parting | None:
         run, expected, actual = self._run(inputs, result, position, None)
         approximate = {function_of(step.op): step for step in reversed(run.steps) if step.site.approximate}
         if not approximate:
