@@ -14,7 +14,7 @@ _TABLE = re.compile(r"(?<=<!-- files -->\n).*(?=<!-- end of files -->)", flags=r
 
 
 def trusted_lean() -> list[Path]:
-    acceptance = [ROOT / "lean" / "Acceptance" / name for name in ("Accept.lean", "Parse.lean")]
+    acceptance = sorted((ROOT / "lean" / "Acceptance").glob("*.lean"))
     return [*sorted((ROOT / "lean" / "Kernlark" / "Trusted").rglob("*.lean")), *acceptance]
 
 

@@ -41,38 +41,51 @@ def describe : Kernel.Exception → String
 structure State where
   env : Kernel.Environment
   audited : NameHashSet := {}
+  /-- The kernel's verdict on each theorem, which it works out while later ones are read. -/
+  verdicts : Array (Task (Except String Unit)) := #[]
 
-def add (state : State) (header : ConstantVal) (value : Expr) (declaration : Declaration) :
+/-- A theorem is `known` if the kernel accepted the same one in an earlier run. -/
+def add (state : State) (header : ConstantVal) (value : Expr) (declaration : Declaration) (known : Bool) :
     Except String State := Except.mapError (s!"{header.name} {·}") do
-  let ⟨env, audited⟩ := state
+  let ⟨env, audited, verdicts⟩ := state
   if (env.find? header.name).isSome then throw "is declared twice"
   -- The audit comes first, so that the kernel is never asked to run compiled code.
   let used := header.type.getUsedConstants ++ value.getUsedConstants
   let ((), audited) ← (used.forM (auditAxioms env)).run audited
-  let env ← (env.addDeclCore 0 0 declaration none).mapError describe
-  return { env, audited }
+  let check (_ : Unit) := (env.addDeclCore 0 0 declaration none).mapError describe
+  unless declaration matches .thmDecl _ do return { env := ← check (), audited, verdicts }
+  let verdict := if known then .pure (.ok ()) else
+    .spawn fun _ => discard ((check ()).mapError (s!"{header.name} {·}"))
+  let next ← (env.addDeclWithoutChecking declaration).mapError describe
+  return { env := next, audited, verdicts := verdicts.push verdict }
 
-def accept (goal : TheoremVal) (env : Kernel.Environment) (lines : Array String) : Except String Unit := do
+/-- `known` has the numbers of the lines of known theorems. -/
+def accept (goal : TheoremVal) (env : Kernel.Environment) (lines : Array String) (known : List Nat) :
+    Except String Unit := do
   for name in goal.type.getUsedConstants do
     if (env.find? name).isNone then throw s!"the statement does not define {name}"
   let mut state : State := { env }
   let mut terms := #[]
-  for line in lines do
+  for line in lines, number in 0...* do
     match ← parseLine terms line with
     | .term term => terms := terms.push term
-    | .declaration header value declaration => state ← add state header value declaration
-  discard <| (add state goal.toConstantVal goal.value (.thmDecl goal)).mapError fun _ =>
+    | .declaration header value declaration => state ← add state header value declaration (known.contains number)
+  state.verdicts.forM (·.get)
+  let last := add { state with verdicts := #[] } goal.toConstantVal goal.value (.thmDecl goal) false
+  (last.bind (·.verdicts.forM (·.get))).mapError fun _ =>
     "Kernlark.proof is missing, or is not a proof of the statement"
 
 end Acceptance
 
 open Lean in
-/-- Arguments: the exported proof, the arithmetic, and then the modules to load. -/
+/-- Arguments: the exported proof, the lines of its known theorems, the arithmetic, and then the modules to load. -/
 def main (arguments : List String) : IO UInt32 := do
-  let exported :: arithmetic :: modules := arguments | return 2
+  let exported :: known :: arithmetic :: modules := arguments | return 2
   let some (claimed, argument) := Acceptance.theorems.lookup arithmetic | return 2
   initSearchPath (← findSysroot)
   let env ← importModules (modules.toArray.map ({ module := ·.toName })) {} (loadExts := false)
-  match Acceptance.accept (Acceptance.goal claimed argument) env.toKernelEnv (← IO.FS.lines exported) with
+  let known := (← IO.FS.lines known).toList.filterMap String.toNat?
+  match Acceptance.accept (Acceptance.goal claimed argument) env.toKernelEnv (← IO.FS.lines exported) known with
   | .ok () => IO.println "accepted"; return 0
-  | .error reason => IO.println reason; return 1
+  -- To return would be to wait for the other theorems.
+  | .error reason => IO.println reason; (← IO.getStdout).flush; IO.Process.forceExit 1

@@ -8,7 +8,8 @@ import Lean.Data.Json.FromToJson.Basic
 
 Lean maps a compiled file into memory without validating it, so the process that accepts a proof
 never opens one. This program does, confined, and prints the declarations in the format of
-`Acceptance.Parse`. It is not trusted: whatever it prints is checked.
+`Acceptance.Parse`. Whatever it prints of a proof is checked. Only the cache of theorems trusts it,
+to print the statement's definitions as they are.
 -/
 namespace Acceptance.Export
 open Lean

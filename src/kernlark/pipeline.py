@@ -24,7 +24,7 @@ from kernlark.float32 import subject as float32
 from kernlark.float32.lowering import Form
 from kernlark.lang.claim import GRADES, Claim
 from kernlark.lang.reading import Reading
-from kernlark.lang.task import Translation
+from kernlark.lang.task import LaunchStep, Translation
 from kernlark.lang.term import Term
 from kernlark.options.choices import Request, projections_of, require_supported
 from kernlark.options.specification import translate_specified
@@ -32,6 +32,7 @@ from kernlark.options.starts import Start, check_starts, with_starts
 from kernlark.report.recorder import Recorder
 from kernlark.report.result import RefutedError
 from kernlark.reuse.keys import proof_key
+from kernlark.reuse.theorems import Earlier
 from kernlark.subject import (
     Captures,
     Subject,
@@ -340,7 +341,7 @@ def _accept(certificate: Certificate, translation: Translation, run: Recorder) -
     if statement != certificate.statement:
         raise RejectedError("Statement.lean is not the statement that the certificate's traces give")
     run.warn(sandbox.warnings())
-    _accept_once(statement, certificate.proof, certificate.options.arith, run)
+    _accept_once(certificate, translation, run)
     if certificate.form:
         run.graded(certificate.form.claim.grade.word)
     run.assume(translation)
@@ -348,12 +349,23 @@ def _accept(certificate: Certificate, translation: Translation, run: Recorder) -
     run.summarize("acceptance", "checked by Lean's kernel, with its standard axioms only")
 
 
-def _accept_once(statement: str, proof: str, arithmetic: str, run: Recorder) -> None:
+def _accept_once(certificate: Certificate, translation: Translation, run: Recorder) -> None:
+    statement, proof, arithmetic = certificate.statement, certificate.proof, certificate.options.arith
     if run.store is None:
         return accept(statement, proof, run.deadline, arithmetic)
     key = proof_key(statement, proof, arithmetic)
     if run.store.get(key) is True:
         return run.reused_proof()
-    accept(statement, proof, run.deadline, arithmetic)
+    launches = [number for number, step in enumerate(translation.task.steps) if isinstance(step, LaunchStep)]
+    earlier = Earlier(run.store, launches)
+    accept(
+        statement,
+        proof,
+        run.deadline,
+        arithmetic,
+        None if certificate.answers or len(launches) < 2 else earlier,
+    )
+    run.reused_kernels([translation.steps[number].name for number in earlier.unchanged_steps()])
     if key == proof_key(statement, proof, arithmetic):  # a checkout's library may have changed meanwhile
         run.store.put(key, True)
+        earlier.keep_new()

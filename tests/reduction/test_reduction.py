@@ -6,16 +6,18 @@ from pathlib import Path
 import pytest
 
 from kernlark.capture import Source, capture_reference, capture_solution
+from kernlark.certificate.statement import statement_text
 from kernlark.deadline import Deadline
 from kernlark.errors import UndecidedError, UnsupportedError
 from kernlark.lang.index import Add, Num
-from kernlark.lang.syntax import Node, to_lean
+from kernlark.lang.syntax import Node
 from kernlark.lang.term import Format
 from kernlark.prove import plan
 from kernlark.prove.duties import Cause, GoalDuty, list_duties
 from kernlark.prove.explain import FailedGoalError
 from kernlark.prove.index import holds
 from kernlark.prove.reduction import find_plans, reduce
+from kernlark.prove.reduction_text import reduction_text
 from kernlark.toolchain.lean import LeanError, run_lean
 from kernlark.translate import translate
 
@@ -58,21 +60,20 @@ def reduced(translation):
     return reduce(translation, later(), lambda _: None)
 
 
-def check_in_lean(task, reduction):
-    output = run_lean(
-        "import Kernlark.Check.Program\nset_option maxRecDepth 100000\nopen Kernlark\n"
-        f"theorem checked : Task.ReducesTo {to_lean(task)} {to_lean(reduction.dataflow.equations)} :=\n"
-        f"  Task.reducesTo_of_check {to_lean(reduction.plans)} {to_lean(reduction.certificates)}"
-        " (by decide +kernel)\n#print axioms checked",
-        later(),
-    )
-    return " ".join(output.split())
+def check_in_lean(translation, reduction):
+    parts = [
+        f"import Kernlark.Check.Program\n{statement_text(translation, ())}namespace Kernlark",
+        "set_option maxRecDepth 1000000",
+        *reduction_text(translation, reduction).declarations,
+        "#print axioms reduction",
+    ]
+    return " ".join(run_lean("\n".join(parts), later()).split())
 
 
 @pytest.mark.parametrize("kernel", SAFE.split())
 def test_lean_accepts_a_safe_kernel(translation_of, kernel):
     translation = translation_of(kernel)
-    assert check_in_lean(translation.task, reduced(translation)).endswith(
+    assert check_in_lean(translation, reduced(translation)).endswith(
         "[propext, Classical.choice, Quot.sound]"
     )
 
@@ -166,6 +167,4 @@ def test_a_wrong_plan_leaves_a_false_goal(translation_of, kernel, kind, change):
 
 def test_a_plan_does_not_prove_a_faulty_neighbour(translation_of):
     with pytest.raises(LeanError, match="false"):
-        check_in_lean(
-            translation_of("warp_barrier_across_warps").task, reduced(translation_of("warp_barrier"))
-        )
+        check_in_lean(translation_of("warp_barrier_across_warps"), reduced(translation_of("warp_barrier")))

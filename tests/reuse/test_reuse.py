@@ -4,8 +4,6 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
-import pytest
-
 import kernlark
 from kernlark import pipeline, subject
 from kernlark.capture import Source
@@ -27,15 +25,6 @@ class ModelNew(torch.nn.Module):
         return x + x
 """
 KEY = "ab" * 32
-
-
-@pytest.fixture
-def kept(tmp_path, monkeypatch):
-    monkeypatch.setenv(store.VARIABLE, str(tmp_path / "cache"))
-    opened = store.open_store()
-    if opened is None:
-        pytest.skip("there is no cache without a sandbox")
-    return opened
 
 
 def refuse(*_):

@@ -9,7 +9,11 @@ from pathlib import Path
 
 from kernlark.deadline import Deadline
 from kernlark.errors import UndecidedError
+from kernlark.reuse.theorems import Earlier
 from kernlark.toolchain import lean, programs, sandbox
+
+# The kernel may hold a gigabyte or more for each.
+_THEOREMS_AT_ONCE = 2
 
 
 class RejectedError(UndecidedError):
@@ -18,8 +22,13 @@ class RejectedError(UndecidedError):
     kind = "rejected"
 
 
-def accept(statement: str, proof: str, deadline: Deadline, arithmetic: str = "exact") -> None:
-    """Raises RejectedError unless Lean's kernel accepts `Kernlark.proof` as a proof of the statement."""
+def accept(
+    statement: str, proof: str, deadline: Deadline, arithmetic: str = "exact", earlier: Earlier | None = None
+) -> None:
+    """Raises RejectedError unless Lean's kernel accepts `Kernlark.proof` as a proof of the statement.
+
+    Give the `earlier` runs' theorems only with a proof that kernlark wrote.
+    """
     modules = lean.library_imports(proof)
     stated_modules = ["Kernlark.Trusted.Statement", *lean.library_imports(statement)]
     library = lean.build_library([*stated_modules, *modules], deadline)
@@ -34,6 +43,7 @@ def accept(statement: str, proof: str, deadline: Deadline, arithmetic: str = "ex
 
         def run(folder: Path, failure: str, *command: str | Path) -> str:
             readable, env = [prefix, tools, library, root], lean.environment(library, stated)
+            env |= {"LEAN_NUM_THREADS": str(_THEOREMS_AT_ONCE)} if folder == accepted else {}
             done = sandbox.run(command, scratch=folder, readable=readable, deadline=deadline, env=env)
             _require(done, failure)
             return done.stdout
@@ -49,8 +59,15 @@ def accept(statement: str, proof: str, deadline: Deadline, arithmetic: str = "ex
         export = exported / "Proof.export"
         run(exported, "the compiled proof cannot be read", tools / "export", proved / "Proof.olean", export)
 
-        loaded = (arithmetic, "Statement", *modules)
-        if run(accepted, "the proof is rejected", tools / "accept", export, *loaded) != "accepted\n":
+        known: list[int] = []
+        if earlier:
+            definitions = stated / "Statement.export"
+            run(stated, "the statement cannot be read", tools / "export", "Statement.olean", definitions)
+            known = earlier.known_lines(definitions, export, [*stated_modules, *modules])
+        (root / "known").write_text("".join(f"{line}\n" for line in known))
+
+        arguments = (export, root / "known", arithmetic, "Statement", *modules)
+        if run(accepted, "the proof is rejected", tools / "accept", *arguments) != "accepted\n":
             raise RejectedError("the acceptance program gave no answer")
 
 

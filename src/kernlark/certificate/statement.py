@@ -46,24 +46,43 @@ def _divisor(reading: Reading) -> str:
     return " over log(2)" if reading.over_log_two else ""
 
 
-def _definitions(translation: Translation) -> Iterator[str]:
-    task = translation.task
-    steps: list[Node] = []
+def step_namespace(number: int) -> str:
+    """Where a proof declares what it shows of this step alone."""
+    return f"Step{number}"
+
+
+def named_steps(translation: Translation) -> list[Node]:
+    """The steps as the statement has them, with a name in place of each kernel's code."""
+    steps: list[Node] = list(translation.task.steps)
+    for number, step, first in _launches(translation):
+        launch = Apply(step.launch.lean, (Name(f"Statement.code{first}"), *step.launch.children()[1:]))
+        steps[number] = Apply(step.lean, (launch,))
+    return steps
+
+
+def _launches(translation: Translation) -> Iterator[tuple[int, LaunchStep, int]]:
+    """Each with its number, and that of the step which defines its code."""
     # Variants repeat their launches, and each program is slow to check.
-    lowered: dict[tuple[Program | None, object], str] = {}
-    for number, (step, notes) in enumerate(zip(task.steps, translation.steps, strict=True)):
+    lowered: dict[tuple[Program, object], int] = {}
+    for number, (step, notes) in enumerate(zip(translation.task.steps, translation.steps, strict=True)):
         if isinstance(step, LaunchStep):
-            code, *geometry = step.launch.children()
-            name = lowered.get((notes.program, code))
-            if name is None:
-                name = f"Statement.code{number}"
-                yield list_definition(name, "Instruction", code, map(_instruction_note, notes.instructions))
-                if notes.program is not None:
-                    yield from _triton_definitions(number, notes.program)
-                    lowered[notes.program, code] = name
-            steps.append(Apply(step.lean, (Apply(step.launch.lean, (Name(name), *geometry)),)))
-        else:
-            steps.append(step)
+            program = notes.program
+            yield (
+                number,
+                step,
+                number if program is None else lowered.setdefault((program, step.launch.code), number),
+            )
+
+
+def _definitions(translation: Translation) -> Iterator[str]:
+    task, steps = translation.task, named_steps(translation)
+    for number, step, first in _launches(translation):
+        if number == first:
+            notes = translation.steps[number]
+            origins = map(_instruction_note, notes.instructions)
+            yield list_definition(f"Statement.code{number}", "Instruction", step.launch.code, origins)
+            if notes.program is not None:
+                yield from _triton_definitions(number, notes.program)
     yield list_definition("Statement.buffers", "Buffer", task.buffers, map(_tensor_note, translation.buffers))
     yield list_definition("Statement.steps", "Step", steps, map(_step_note, translation.steps))
     operations = map(_step_note, translation.reference)

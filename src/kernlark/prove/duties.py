@@ -1,7 +1,7 @@
 """Asks Lean which goals and equations a plan leaves, as `Check/Program/Print.lean` prints them."""
 
 import json
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from kernlark.deadline import Deadline
@@ -38,7 +38,7 @@ class Place:
     step: int | None = None
     inside: bool = False
     result: int | None = None
-    # Its number among the groups of `Task.duties`.
+    # Its number among the groups of its step, or among the results.
     group: int = field(default=0, compare=False)
 
 
@@ -86,10 +86,8 @@ def list_duties(task: Task, plans: tuple[StepPlan, ...], deadline: Deadline) -> 
         return shared[key]
 
     return [
-        (GoalDuty if kind == "Duty.goal" else EquationDuty)(
-            replace(place, group=number), *map(decode, fields)
-        )
-        for number, (place, group) in enumerate(zip(_places(task), groups, strict=True))
+        (GoalDuty if kind == "Duty.goal" else EquationDuty)(place, *map(decode, fields))
+        for place, group in zip(_places(task), groups, strict=True)
         for kind, *fields in group
     ]
 
@@ -97,6 +95,6 @@ def list_duties(task: Task, plans: tuple[StepPlan, ...], deadline: Deadline) -> 
 def _places(task: Task) -> list[Place]:
     places = []
     for number, step in enumerate(task.steps):
-        places += [Place(number, inside=True)] * 3 if isinstance(step, LaunchStep) else []
-        places.append(Place(number))
-    return places + [Place(result=number) for number in range(len(task.results))]
+        inside = 3 if isinstance(step, LaunchStep) else 0
+        places += [Place(number, group < inside, group=group) for group in range(inside + 1)]
+    return places + [Place(result=number, group=number) for number in range(len(task.results))]

@@ -1,12 +1,9 @@
 """Finishes a reduction, with stage 3 or for safety alone, and writes the proof as one Lean file."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from itertools import pairwise
-from math import inf
 
-from kernlark.certificate.statement import list_definition
 from kernlark.deadline import Deadline
 from kernlark.errors import UndecidedError
 from kernlark.float32.lowering import Form
@@ -15,19 +12,16 @@ from kernlark.lang.syntax import Node
 from kernlark.lang.task import Translation
 from kernlark.options.starts import Start
 from kernlark.prove.dataflow import LeanText
-from kernlark.prove.duties import GoalDuty
 from kernlark.prove.equivalence import Equivalence, prove_equivalence
 from kernlark.prove.equivalence.search import Unfinished
 from kernlark.prove.outline import outline
 from kernlark.prove.plan import Loop, Split, WaitEffect
 from kernlark.prove.reduction import Reduction
-from kernlark.prove.sharing import Sharing
+from kernlark.prove.reduction_text import reduction_text
 from kernlark.report.result import Segment
 
 # Plans and terms are deep trees, and the searches recurse over them.
 RECURSION_LIMIT = 20_000
-# Lean's kernel keeps about 2 MB for each goal until a theorem is done.
-_GOALS_IN_A_THEOREM = 400
 
 
 @dataclass(frozen=True)
@@ -88,55 +82,6 @@ def lean_file(*parts: LeanText) -> str:
     ]
     declarations = [declaration for part in parts for declaration in part.declarations]
     return "\n\n".join(["\n".join(header), *declarations, "end Kernlark\n"])
-
-
-def reduction_text(translation: Translation, reduction: Reduction) -> LeanText:
-    dataflow = reduction.dataflow
-    places = (str(at or "") for at in dataflow.locations)
-    sharing = Sharing([reduction.plans, dataflow.equations, reduction.certificates])
-
-    def listed(name: str, type_name: str, items: Sequence[Node], notes: Iterable[str]) -> list[str]:
-        text = list_definition(name, type_name, [sharing.shortened(item) for item in items], notes)
-        return [*sharing.new_names(), text]
-
-    declarations = [
-        *listed("plans", "StepPlan", reduction.plans, (notes.name for notes in translation.steps)),
-        *listed("equations", "Equation", dataflow.equations, places),
-    ]
-    settled, imports = "settled_of_check", "Kernlark.Check.Program"
-    if reduction.answered:
-        declarations += listed("answered", "Goals.Proved", reduction.answered, [""] * len(reduction.answered))
-        settled, imports = "Goals.settled_besides answered", "Kernlark.Goals"
-    groups, equations, joined = "(task.duties plans)", "equations", "{}"
-    starts = _batches(reduction.goals)
-    for k, (start, end) in enumerate(pairwise([*starts, inf])):
-        chosen = [n for n, duty in enumerate(reduction.goals) if start <= duty.place.group < end]
-        purposes = (f"{reduction.goals[n].cause.value} {list(reduction.goals[n].about)}" for n in chosen)
-        certificates = [reduction.certificates[n] for n in chosen]
-        declarations += listed(f"certificates{k}", "Index.Cert", certificates, purposes)
-        claim, proof = f"{groups} {equations}", f"settled{k}"
-        if end != inf:
-            m, n = end - start, sum(start <= group < end for group in reduction.equation_groups)
-            claim, proof = f"({groups}.take {m}) ({equations}.take {n})", f"(.append {m} {n} {proof} {{}})"
-            groups, equations = f"({groups}.drop {m})", f"({equations}.drop {n})"
-        declarations.append(
-            f"theorem settled{k} : Settled {claim} :=\n  {settled} certificates{k} (by decide +kernel)"
-        )
-        joined = joined.format(proof)
-    declarations.append(
-        f"theorem reduction : task.ReducesTo equations :=\n  Task.reducesTo_of_settled plans {joined}"
-    )
-    return LeanText((imports,), tuple(declarations))
-
-
-def _batches(goals: Sequence[GoalDuty]) -> list[int]:
-    """The first group of duties of each theorem."""
-    starts, size = [0], 0
-    for group, count in Counter(duty.place.group for duty in goals).items():
-        if size and size + count > _GOALS_IN_A_THEOREM:
-            starts, size = [*starts, group], 0
-        size += count
-    return starts
 
 
 def _nodes(tree: object) -> Iterator[object]:

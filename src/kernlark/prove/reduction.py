@@ -1,7 +1,7 @@
 """Stages 1 and 2 together: from a task to dataflow equations, with the proof that they suffice."""
 
 import itertools
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass
 
 from kernlark.deadline import Deadline
@@ -10,7 +10,7 @@ from kernlark.lang.goal import Goal
 from kernlark.lang.syntax import Node
 from kernlark.lang.task import LaunchStep, Translation
 from kernlark.prove.dataflow import Dataflow
-from kernlark.prove.duties import Cause, EquationDuty, GoalDuty, list_duties
+from kernlark.prove.duties import Cause, EquationDuty, GoalDuty, Place, list_duties
 from kernlark.prove.explain import FailedGoalError, locations
 from kernlark.prove.index import CounterexampleError, NoProofError, prove
 from kernlark.prove.plan import LaunchPlan, Placement, StepPlan
@@ -22,6 +22,8 @@ from kernlark.prove.segments.invariants import Invariants, LongLoopError
 _FAULTS = [Cause.LAUNCH, Cause.DIVERGENCE, Cause.BOUNDS, Cause.ALIGNMENT, Cause.RACE]
 # One goal gets a quarter of the time, or this much, so that time is left to say which goal is open.
 _LEAST_SECONDS = 20.0
+# Each number that no array has still lengthens a list that stage 3 looks through.
+_MOST_SPACED_LAUNCHES = 8
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ class Reduction:
     goals: tuple[GoalDuty, ...]
     certificates: tuple[Node, ...]
     dataflow: Dataflow
-    equation_groups: tuple[int, ...]
+    equation_places: tuple[Place, ...]
     answered: tuple[Node, ...] = ()
     """Proofs of the other goals, which rest on answers."""
 
@@ -42,9 +44,9 @@ def find_plans(
     invariants: Invariants | None = None,
 ) -> tuple[StepPlan, ...]:
     task = translation.task
-    arrays = itertools.count(max(task.input_count + len(task.reference), len(task.buffers)))
+    first = max(task.input_count + len(task.reference), len(task.buffers))
 
-    def outline(number: int, step: LaunchStep) -> LaunchPlan | Placement:
+    def outline(number: int, step: LaunchStep, arrays: Iterator[int]) -> LaunchPlan | Placement:
         own = {head: forms for (at, head), forms in (invariants or {}).items() if at == number}
         notes = translation.steps[number]
         try:
@@ -54,19 +56,25 @@ def find_plans(
             raise
 
     progress("segments")
-    outlines = {
-        number: outline(number, step)
-        for number, step in enumerate(task.steps)
-        if isinstance(step, LaunchStep)
-    }
+    launches = {number: step for number, step in enumerate(task.steps) if isinstance(step, LaunchStep)}
+    outlines = {}
+    for number, step in launches.items():
+        outlines[number] = outline(number, step, arrays := itertools.count(first))
+        used = next(arrays) - first
+        first += _room_for(used) if 1 < len(launches) <= _MOST_SPACED_LAUNCHES else used
     progress("safety")
-    buffers = Buffers(task, arrays)
+    buffers = Buffers(task, itertools.count(first))
     return tuple(
         complete_plan(step.launch, outlines[number], buffers, deadline)
         if isinstance(step, LaunchStep)
         else plan_compute(step, buffers)
         for number, step in enumerate(task.steps)
     )
+
+
+def _room_for(arrays: int) -> int:
+    """Numbers to spare, so that most edits to one kernel leave the theorems about the others as they are."""
+    return max(8, 1 << arrays.bit_length())
 
 
 def reduce(
@@ -115,7 +123,7 @@ def settle(
         goals,
         tuple(certificates[duty.goal] for duty in goals),
         dataflow,
-        tuple(duty.place.group for duty in equations),
+        tuple(duty.place for duty in equations),
         tuple(answered.values()),
     )
 

@@ -126,6 +126,10 @@ class Recorder:
     def reused_proof(self) -> None:
         self._result = replace(self._result, cached="proof")
 
+    def reused_kernels(self, names: list[str]) -> None:
+        if names:
+            self._result = replace(self._result, cached="kernels", cached_kernels=tuple(dict.fromkeys(names)))
+
     def against_solution(self) -> None:
         self._result = replace(self._result, reference="ModelNew")
 

@@ -138,7 +138,8 @@ class Result:
 
     `verified_with` holds the further arguments under which a refuted solution is verified.
     `shapes` holds one result for each choice of `sizes`.
-    `cached` says what came from an earlier run: the whole result, or the kernel's check of the proof.
+    `cached` says what came from an earlier run: the whole result, Lean's check of the proof, or its check of
+    the `cached_kernels`.
     """
 
     verdict: Verdict
@@ -167,7 +168,8 @@ class Result:
     tokens: tuple[Tokens, ...] = ()
     transcript: str | None = None
     segments: tuple[Segment, ...] = ()
-    cached: Literal["result", "proof"] | None = None
+    cached: Literal["result", "proof", "kernels"] | None = None
+    cached_kernels: tuple[str, ...] = ()
     has_repro: bool = False
 
     def __bool__(self) -> bool:
@@ -191,6 +193,7 @@ def combined(shapes: Sequence[Result]) -> Result:
         imprecisions=tuple(dict.fromkeys(place for shape in shapes for place in shape.imprecisions)),
         grade=max(shape.grade or "" for shape in shapes) if worst.grade else None,  # "reordered" is the later
         cached=next((shape.cached for shape in shapes if shape.cached), None),
+        cached_kernels=tuple(dict.fromkeys(name for shape in shapes for name in shape.cached_kernels)),
         verified_with=worst.verified_with if enough else (),
         seconds=round(sum(shape.seconds for shape in shapes), 2),
     )

@@ -14,6 +14,7 @@ _SOLUTIONS_CLAIM = "the two solutions are equal for all inputs and all thread sc
 _CACHED = {
     "result": "this is the result of an earlier run on the same files (--no-cache runs it again)",
     "proof": "Lean accepted the same theorem and proof in an earlier run (--no-cache checks it again)",
+    "kernels": "Lean accepted the safety and dataflow of {} in an earlier run",
 }
 _WORKERS = {"kernels": "by kernels", "both": "by both", "pytorch": "by PyTorch"}
 
@@ -92,7 +93,9 @@ def _details(result: Result) -> Iterator[str]:
     yield from _rows("imprecise", list(map(_imprecision, result.imprecisions)))
     yield from _rows("tokens", list(map(render_tokens, result.tokens)))
     yield from _rows("transcript", [result.transcript] if result.transcript else [])
-    yield from _rows("cached", [_CACHED[result.cached]] if result.cached else [])
+    yield from _rows(
+        "cached", [_CACHED[result.cached].format(", ".join(result.cached_kernels))] if result.cached else []
+    )
     yield from _rows("warnings", result.warnings)
     yield from _rows("goals", [f"{goal.file}{'   answered' * goal.answered}" for goal in result.goals])
     if _may_leave_goals(result):

@@ -37,6 +37,10 @@ def proof_key(statement: str, proof: str, arithmetic: str) -> str:
     return _hashed("proof", _without_comments(statement), _without_comments(proof), arithmetic)
 
 
+def theorem_key(digest: str, modules: Sequence[str]) -> str:
+    return _hashed("theorem", digest, modules)
+
+
 def _without_comments(text: str) -> str:
     code = [line for line in text.split("\n") if not line.lstrip(" ").startswith("--")]
     # Within a string or a block comment, such a line would be no comment.

@@ -35,7 +35,7 @@ class Memo:
         if not isinstance(found, Decided):
             return None
         stages = tuple(replace(stage, seconds=0.0) for stage in found.result.stages)
-        return replace(found, result=replace(found.result, stages=stages, cached="result"))
+        return replace(found, result=replace(found.result, stages=stages, cached="result", cached_kernels=()))
 
     def keep(self, decided: Decided) -> None:
         # If a file changed meanwhile, the verdict may be about either version.

@@ -20,8 +20,9 @@ from kernlark.prove.float32.reducer import Reducer
 from kernlark.prove.float32.seals import elementwise_sums
 from kernlark.prove.float32.search import prove_equivalence
 from kernlark.prove.outline import outline
-from kernlark.prove.proof import Proof, lean_file, reduction_text, summaries
+from kernlark.prove.proof import Proof, lean_file, summaries
 from kernlark.prove.reduction import Reduction
+from kernlark.prove.reduction_text import reduction_text
 
 
 @dataclass(frozen=True)
