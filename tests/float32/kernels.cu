@@ -57,6 +57,7 @@ ROW(reassociated_factor, 0.f, total += x[i] * (y[i] + (z[i] + 1.f)), total)
 ROW(scaled_terms, 0.f, total += x[i] / 3.f, total)
 ROW(half_terms, 0.f, total += __half2float(__float2half(x[i])), total)
 ROW(rare_term, 0.f, total += (x[i] == 0.6171875f ? 0.f : x[i]) * y[i], total)
+ROW(flushed_dot, 0.f, asm("fma.rn.ftz.f32 %0, %1, %2, %0;" : "+f"(total) : "f"(x[i]), "f"(y[i])), total)
 ROW(double_total, 0.0, total += x[i], total)
 
 __global__ void by_shuffles(float* out, const float* x, const float* y, const float* z) {

@@ -48,6 +48,7 @@ ROWS = {
     "scaled_terms": lambda x, y, z: x.sum(1) / 3,
     "half_terms": lambda x, y, z: x.sum(1),
     "double_total": lambda x, y, z: x.sum(1),
+    "flushed_dot": lambda x, y, z: (x * y).sum(1),
     "rare_term": lambda x, y, z: (x * y).sum(1),
     "by_shuffles": lambda x, y, z: z.sum(1),
 }

@@ -120,6 +120,7 @@ def test_these_do_not_earn_the_stricter_grade(subject_of, name):
         ("softmax<false>", "expf"),
         ("scaled_terms", "div.rn.f32"),
         ("half_terms", "cvt.rn.f16.f32"),
+        ("flushed_dot", "fma.rn.ftz.f32"),
     ],
 )
 def test_other_bits_are_refuted_at_the_first_operation_that_differs(subject_of, name, operation):

@@ -53,8 +53,9 @@ def accept(
         run(stated, "the statement does not compile", *compiler, "-o", "Statement.olean", "Statement.lean")
 
         # Reduction in the kernel is most of a proof's cost, and only the last step's counts.
-        unchecked = "-Ddebug.skipKernelTC=true"
-        run(proved, "the proof does not compile", *compiler, unchecked, "-o", "Proof.olean", "Proof.lean")
+        # Each waiting tactic block would get a thread, and their stacks would pass the sandbox's limit.
+        options = "-Ddebug.skipKernelTC=true", "-DElab.async=false"
+        run(proved, "the proof does not compile", *compiler, *options, "-o", "Proof.olean", "Proof.lean")
 
         export = exported / "Proof.export"
         run(exported, "the compiled proof cannot be read", tools / "export", proved / "Proof.olean", export)

@@ -16,8 +16,7 @@ def theorem_of(name: str) -> str:
 
 def enclosed(name: str, answer: str) -> str:
     """The answer in a namespace of its own. Its lines come one later than in its file."""
-    # Each tactic block would get a thread, and the threads' stacks would pass the sandbox's limit.
-    opening = f"namespace Answers.{name} noncomputable section set_option Elab.async false"
+    opening = f"namespace Answers.{name} noncomputable section"
     return f"{opening}\n{_IMPORT.sub('', answer)}\nend end Answers.{name}\n"
 
 

@@ -10,7 +10,7 @@ from kernlark.lang.task import Task
 
 _PERIOD = 7
 # Powers of two that scale the values: plain ones, those at which `exp` saturates or overflows, tiny ones.
-_SCALES = (0, 0, 2, 0, 3, -2, 4, 7, -12, -30, 0, 1, 66, -70, -128)
+_SCALES = (0, 0, 2, -128, 3, -2, 4, 7, -12, -20, -40, 0, 1, 66, -70)
 
 
 @dataclass
@@ -50,9 +50,9 @@ def candidates(task: Task, seed: int = 0) -> Iterator[Inputs]:
         periods = [tuple(drawn(period, flag)) or (0.0,) for flag in flags]
         return Inputs(periods, [drawn(firsts, flag) for flag in flags])
 
-    def constants(scale: int) -> Inputs:
-        """Zero weights make a product its bias."""
-        values = (draw.choice([0.0, SINGLE.nearest(draw.uniform(-2, 2) * 2.0**scale)]) for _ in buffers)
+    def constants(scale: int, others: float) -> Inputs:
+        """Zero weights make a product its bias, and weights of one keep a tiny factor from vanishing."""
+        values = (draw.choice([others, SINGLE.nearest(draw.uniform(-2, 2) * 2.0**scale)]) for _ in buffers)
         periods = [
             (float(bool(x)) if each.format.is_integer else x,)
             for each, x in zip(buffers, values, strict=True)
@@ -65,4 +65,5 @@ def candidates(task: Task, seed: int = 0) -> Iterator[Inputs]:
             scaled = partial(draw.uniform, -(2.0**scale), 2.0 ** (scale + 1))
             yield inputs(scaled, _PERIOD, 0)
             yield inputs(scaled, 0, 1)
-            yield constants(scale)
+            yield constants(scale, 0.0)
+            yield constants(scale, 1.0)
