@@ -42,8 +42,8 @@ def accept(
             folder.mkdir()
 
         def run(folder: Path, failure: str, *command: str | Path) -> str:
-            readable, env = [prefix, tools, library, root], lean.environment(library, stated)
-            env |= {"LEAN_NUM_THREADS": str(_THEOREMS_AT_ONCE)} if folder == accepted else {}
+            env = lean.environment(library, stated, workers=_THEOREMS_AT_ONCE if folder == accepted else None)
+            readable = [prefix, tools, library, root]
             done = sandbox.run(command, scratch=folder, readable=readable, deadline=deadline, env=env)
             _require(done, failure)
             return done.stdout

@@ -33,7 +33,6 @@ _MALLOC = {
     "trim_threshold": 4 << 30,
     "tcache_count": 65535,
     "mxfast": 0,
-    "arena_max": 1,
 }
 
 _PACKAGE = Path(__file__).resolve().parents[1]
@@ -176,17 +175,20 @@ def lake_build(folder: Path, modules: Sequence[str], deadline: Deadline) -> None
         _run([lean_prefix() / "bin" / "lake", "build", "--quiet", *modules], folder, env, deadline)
 
 
-def environment(*module_folders: Path) -> dict[str, str]:
-    """Lean's whole environment. The user's own `LEAN_PATH` must not supply modules."""
-    prefix = lean_prefix()
+def environment(*module_folders: Path, workers: int | None = None) -> dict[str, str]:
+    """Lean's whole environment. The user's own `LEAN_PATH` must not supply modules.
+
+    So many `workers` get a heap each. On one heap, two of them are no faster than one.
+    """
+    prefix, malloc = lean_prefix(), _MALLOC | {"arena_max": 2 + workers if workers else 1}
     return {
         "PATH": os.pathsep.join([str(prefix / "bin"), os.defpath]),
         "LEAN_SYSROOT": str(prefix),
-        "GLIBC_TUNABLES": ":".join(f"glibc.malloc.{name}={value}" for name, value in _MALLOC.items()),
+        "GLIBC_TUNABLES": ":".join(f"glibc.malloc.{name}={value}" for name, value in malloc.items()),
         # These are for kernlark's own programs, which take no THREAD_OPTIONS.
         "LD_LIBRARY_PATH": str(prefix / "lib" / "lean"),
         "LEAN_STACK_SIZE_KB": str(_STACK_KB),
-        "LEAN_NUM_THREADS": str(_THREADS),
+        "LEAN_NUM_THREADS": str(workers or _THREADS),
         "LEAN_PATH": os.pathsep.join(str(folder) for folder in module_folders),
     }
 
