@@ -67,8 +67,8 @@ def accept(
             known = earlier.known_lines(definitions, export, [*stated_modules, *modules])
         (root / "known").write_text("".join(f"{line}\n" for line in known))
 
-        arguments = (export, root / "known", arithmetic, "Statement", *modules)
-        if run(accepted, "the proof is rejected", tools / "accept", *arguments) != "accepted\n":
+        files, loaded = (export, root / "known"), (arithmetic, "Statement", *modules)
+        if run(accepted, "the proof is rejected", tools / "accept", *files, *loaded) != "accepted\n":
             raise RejectedError("the acceptance program gave no answer")
 
 

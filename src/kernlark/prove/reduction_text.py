@@ -6,7 +6,7 @@ from itertools import pairwise
 from math import inf
 
 from kernlark.certificate.statement import list_definition, named_steps, step_namespace
-from kernlark.lang.index import ALWAYS, NEVER
+from kernlark.lang.index import ALWAYS, NEVER, Cond
 from kernlark.lang.syntax import Apply, Name, Node, comment, to_lean
 from kernlark.lang.task import Compute, Task, Translation
 from kernlark.prove.dataflow import LeanText
@@ -48,7 +48,9 @@ def reduction_text(translation: Translation, reduction: Reduction) -> LeanText:
 
 def _changes(task: Task, plans: Sequence[StepPlan]) -> Iterator[tuple[Node, ...]]:
     """For each step, the buffers that it writes, with their new contents."""
-    initialized = [ALWAYS if buffer < task.input_count else NEVER for buffer in range(len(task.buffers))]
+    initialized: list[Cond] = [
+        ALWAYS if buffer < task.input_count else NEVER for buffer in range(len(task.buffers))
+    ]
     for step, plan in zip(task.steps, plans, strict=True):
         match plan:
             case LaunchPlan(updates=updates):
