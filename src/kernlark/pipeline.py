@@ -358,13 +358,8 @@ def _accept_once(certificate: Certificate, translation: Translation, run: Record
         return run.reused_proof()
     launches = [number for number, step in enumerate(translation.task.steps) if isinstance(step, LaunchStep)]
     earlier = Earlier(run.store, launches)
-    accept(
-        statement,
-        proof,
-        run.deadline,
-        arithmetic,
-        None if certificate.answers or len(launches) < 2 else earlier,
-    )
+    may_reuse = len(launches) > 1 and not certificate.answers
+    accept(statement, proof, run.deadline, arithmetic, earlier if may_reuse else None)
     run.reused_kernels([translation.steps[number].name for number in earlier.unchanged_steps()])
     if key == proof_key(statement, proof, arithmetic):  # a checkout's library may have changed meanwhile
         run.store.put(key, True)

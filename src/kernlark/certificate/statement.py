@@ -66,12 +66,10 @@ def _launches(translation: Translation) -> Iterator[tuple[int, LaunchStep, int]]
     lowered: dict[tuple[Program, object], int] = {}
     for number, (step, notes) in enumerate(zip(translation.task.steps, translation.steps, strict=True)):
         if isinstance(step, LaunchStep):
-            program = notes.program
-            yield (
-                number,
-                step,
-                number if program is None else lowered.setdefault((program, step.launch.code), number),
-            )
+            if notes.program is None:
+                yield number, step, number
+            else:
+                yield number, step, lowered.setdefault((notes.program, step.launch.code), number)
 
 
 def _definitions(translation: Translation) -> Iterator[str]:

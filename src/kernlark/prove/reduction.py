@@ -59,7 +59,8 @@ def find_plans(
     launches = {number: step for number, step in enumerate(task.steps) if isinstance(step, LaunchStep)}
     outlines = {}
     for number, step in launches.items():
-        outlines[number] = outline(number, step, arrays := itertools.count(first))
+        arrays = itertools.count(first)
+        outlines[number] = outline(number, step, arrays)
         used = next(arrays) - first
         first += _room_for(used) if 1 < len(launches) <= _MOST_SPACED_LAUNCHES else used
     progress("safety")

@@ -88,9 +88,10 @@ class Wiring:
         """No cell was taken for zero."""
         return all(count <= self._free for count in self._reads.values())
 
-    def circuit(self, expected: Term, actual: Term, position: int) -> Circuit:
+    def circuit(self, result: int, position: int) -> Circuit:
         """Raises `InconclusiveError` at an operation that has no gate, or `OutOfStepsError`."""
-        sides = self._signal(expected, (position,)), self._signal(actual, (position,))
+        equation = self._setting.results[result]
+        sides = self._signal(equation.left, (position,)), self._signal(equation.right, (position,))
         return Circuit(tuple(self._gates), *sides)
 
     def _signal(self, term: Term, env: Env) -> Signal:

@@ -11,7 +11,6 @@ from itertools import islice, product
 from kernlark.deadline import Deadline
 from kernlark.errors import OutOfTimeError
 from kernlark.lang.claim import Grade
-from kernlark.lang.goal import Equation
 from kernlark.lang.term import Binary, Read
 from kernlark.prove.dataflow import Dataflow
 from kernlark.prove.equivalence.setting import Setting
@@ -94,17 +93,17 @@ class Search:
             deadline = Deadline.after(min(_SOLVER_SECONDS, self._setting.deadline.remaining()))
             for free, cell in product(_FREE_CELLS, self._cells):
                 deadline.remaining()
+                if cell in settled:
+                    continue
+                wiring = Wiring(self._setting, self._sites, self._in_order, free)
                 with suppress(InconclusiveError):
-                    wiring, equation = (
-                        Wiring(self._setting, self._sites, self._in_order, free),
-                        self._of(cell),
-                    )
-                    circuit = wiring.circuit(equation.left, equation.right, cell[1])
-                    if cell not in settled and circuit not in is_equal:
+                    circuit = wiring.circuit(*cell)
+                    if circuit not in is_equal:
                         if isinstance(outcome := self._solved(wiring, circuit, cell, deadline), Parting):
                             return outcome
                         is_equal[circuit] = outcome
-                    settled |= {cell} if wiring.is_whole and is_equal.get(circuit) else set()
+                    if wiring.is_whole and is_equal[circuit]:
+                        settled.add(cell)
         self.looks_equal = bool(settled) and settled == set(self._cells)
         return None
 
@@ -129,9 +128,6 @@ class Search:
                     if found := self._parting(replace(inputs, read={}), *cell):
                         return found
         return None
-
-    def _of(self, cell: Cell) -> Equation:
-        return self._setting.results[cell[0]]
 
     def _some_cells(self) -> list[Cell]:
         setting = self._setting
