@@ -126,8 +126,11 @@ def test_a_cap_gives_unknown_and_the_batch_goes_on(installed):
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_no_process_outlives_the_batch(stop):
     write({"slow/problem.py": ENDLESS, "slow/a.py": ""})
+    # A shell's background job ignores SIGINT, and so would its children.
     with subprocess.Popen(
-        [sys.executable, "-m", "kernlark", "batch", ".", "--jobs", "1"], stderr=-1
+        [sys.executable, "-m", "kernlark", "batch", ".", "--jobs", "1"],
+        stderr=-1,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as batch:
         try:
             next(line for line in batch.stderr if b"2/3" in line)

@@ -21,6 +21,7 @@ from kernlark.lang.claim import Claim, Grade
 from kernlark.options.choices import Options, Request
 from kernlark.prove.float32.proof import find_proof
 from kernlark.prove.float32.reducer import Reducer
+from kernlark.refute.float32 import search
 from kernlark.report.recorder import Recorder
 from kernlark.report.text import render
 from kernlark.sources import load_pair
@@ -185,7 +186,8 @@ def test_an_approximate_function_in_the_place_of_the_accurate_one_is_named(subje
 
 
 @pytest.mark.parametrize("name", ["fast_but_unused", "double_total", "constant_arm", "plus_zero"])
-def test_what_is_neither_proved_nor_shown_to_differ_is_unknown_with_its_line(subject_of, name):
+def test_what_is_neither_proved_nor_shown_to_differ_is_unknown_with_its_line(subject_of, name, monkeypatch):
+    monkeypatch.setattr(search, "_SOLVER_SECONDS", 2.0)  # it would use all of its time on the sum
     result = result_of(*subject_of(name))
     assert result.verdict == "unknown"
     assert result.findings[0].kind in ("unsupported", "open_obligation")

@@ -66,6 +66,8 @@ class Step:
     op: Operator
     operands: tuple[Range, ...]
     result: Range
+    flushed: bool = False
+    """An operand or the result was subnormal, and was taken for zero."""
 
 
 @dataclass(frozen=True)
@@ -244,6 +246,7 @@ class Evaluation:
             return Value(stored)
         inner = (*parts(term.a), *parts(term)[1:]) if site.is_fused else parts(term)
         operands = [self._value(part, env) for part in inner]
+        given = tuple([x.range for x in operands])
         if site.flushes:
             operands = [Value(ranges.flushed(x.range, precision), x.factors) for x in operands]
         if site.is_fused:
@@ -253,9 +256,12 @@ class Evaluation:
             result = Value(ranges.rounded(operands[0].range, precision, away=True))
         else:
             result = self._applied(term.op, operands, precision, site.may_fuse, site.approximate)
+        flushed = site.flushes and any(
+            0 < x.size < 2.0 ** (1 - precision.bias) for x in (*given, result.range)
+        )
         if site.flushes:
             result = Value(ranges.flushed(result.range, precision), result.factors)
-        self.steps.append(Step(site, term.op, tuple([x.range for x in operands]), result.range))
+        self.steps.append(Step(site, term.op, given, result.range, flushed))
         return Value(result.range, result.factors)
 
     def _applied(

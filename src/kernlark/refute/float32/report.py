@@ -42,7 +42,7 @@ def describe(parting: Parting, translation: Translation, grade: Grade) -> Findin
         *_stated(parting.inputs, translation),
         f"the reference gives {_range(parting.expected)}",
         f"the solution gives  {_range(parting.actual)}",
-        *([f"They part at {_step(step)}, which is no value of the reference's."] if step else []),
+        *([f"They part at {_step(step)}."] if step else []),
         *["No order of the sums and no fusing of multiply-adds closes the gap."] * (grade is Grade.REORDERED),
     ]
     witness: dict[str, object] = {
@@ -81,7 +81,10 @@ def _range(value: Range) -> str:
 
 def _step(step: Step) -> str:
     operands = " and ".join(f"{(operand.low + operand.high) / 2:.9g}" for operand in step.operands)
-    return f"{step.site.name} of {operands}: it gives {_range(step.result)}"
+    why = (
+        "as it takes a subnormal number for zero" if step.flushed else "which is no value of the reference's"
+    )
+    return f"{step.site.name} of {operands}: it gives {_range(step.result)}, {why}"
 
 
 def _ulps(a: Range, b: Range) -> int | None:

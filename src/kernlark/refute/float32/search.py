@@ -196,7 +196,7 @@ def _first_apart(run: Evaluation) -> Step | None:
         others = [*wide, *([] if value.is_point else [Range(size, size) for size in islice(points, 64)])]
         return any(not (other.excludes(value) and other.excludes(-value)) for other in others)
 
-    apart = (step for step in run.steps if not is_specified(step.result))
+    apart = (step for step in run.steps if step.flushed or not is_specified(step.result))
     first = next(apart, None)
     if first and first.op in (Binary.ADD, Binary.SUB) and len(run.steps) > 16:
         return next((step for step in apart if step.op not in (Binary.ADD, Binary.SUB)), first)
