@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import kernlark
+from kernlark.refute import decision
 
 CASES = Path(__file__).parent / "cases"
 EXAMPLE = Path(__file__).parents[2] / "examples" / "matmul"
@@ -32,7 +33,9 @@ def test_case_gets_its_verdict(solution):
         assert result.findings[0].kind == expected
 
 
-def test_the_right_example_is_verified():
+def test_the_right_example_is_verified_even_if_the_first_try_at_stage_3_runs_out_of_time(monkeypatch):
+    monkeypatch.setattr(decision, "_FIRST_TRY_SECONDS", 0.0)
+    monkeypatch.setattr(decision._Searches, "thorough_values", lambda *_: None)  # it takes long to find none
     result = kernlark.verify(EXAMPLE / "problem.py", EXAMPLE / "tiled.py")
     assert result.verdict == "verified", result.findings
     assert [kernel.grid for kernel in result.kernels] == [(128, 64, 1)]

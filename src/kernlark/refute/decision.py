@@ -28,6 +28,8 @@ from kernlark.refute.values import ValueSearch
 
 # The share of the time that a proof search which runs out of it leaves for a witness.
 _RESERVE = 0.15
+# Stage 3 seldom needs longer for a right kernel, and may never end for a wrong one. A witness is tried next.
+_FIRST_TRY_SECONDS = 60.0
 
 _log = logging.getLogger(__name__)
 
@@ -62,12 +64,15 @@ def decide(
     progress("equivalence")
     if found := searches.quick_values(reduction):
         return replace(found, reduction=reduction)
+    first_try = Deadline(min(proof_deadline.end, Deadline.after(_FIRST_TRY_SECONDS).end))
     try:
-        return finish_proof(translation, reduction, proof_deadline)
-    except UndecidedError:
+        return finish_proof(translation, reduction, first_try)
+    except UndecidedError as error:
         if not hasty and (found := searches.thorough_values(reduction)):
             return replace(found, reduction=reduction)
-        raise
+        if not isinstance(error, OutOfTimeError) or first_try.end == proof_deadline.end:
+            raise
+    return finish_proof(translation, reduction, proof_deadline)
 
 
 def find_source_fault(translation: Translation, deadline: Deadline) -> Refutation | None:
