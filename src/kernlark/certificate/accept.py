@@ -12,8 +12,8 @@ from kernlark.errors import UndecidedError
 from kernlark.reuse.theorems import Earlier
 from kernlark.toolchain import lean, programs, sandbox
 
-# The kernel may hold a gigabyte or more for each.
-_THEOREMS_AT_ONCE = 2
+# Up to this length, two theorems are checked at a time. One of a longer proof may take several gigabytes.
+_LONGEST_PARALLEL_PROOF = 1_000_000
 
 
 class RejectedError(UndecidedError):
@@ -34,6 +34,7 @@ def accept(
     library = lean.build_library([*stated_modules, *modules], deadline)
     prefix, tools = lean.lean_prefix(), programs.install(programs.ACCEPTANCE)
     compiler = (prefix / "bin" / "lean", *lean.THREAD_OPTIONS)
+    workers = 2 if len(proof) <= _LONGEST_PARALLEL_PROOF else 1
     with tempfile.TemporaryDirectory(prefix="kernlark-") as temporary:
         root = Path(temporary).resolve()
         folders = [root / name for name in ("statement", "proof", "export", "accept")]
@@ -42,7 +43,7 @@ def accept(
             folder.mkdir()
 
         def run(folder: Path, failure: str, *command: str | Path) -> str:
-            env = lean.environment(library, stated, workers=_THEOREMS_AT_ONCE if folder == accepted else None)
+            env = lean.environment(library, stated, workers=workers if folder == accepted else None)
             readable = [prefix, tools, library, root]
             done = sandbox.run(command, scratch=folder, readable=readable, deadline=deadline, env=env)
             _require(done, failure)
