@@ -13,16 +13,16 @@ from kernlark.lang.task import Compute, Translation
 from kernlark.lang.term import Apply1, OfIndex, Select, Unary
 from kernlark.options.starts import Start, with_starts
 from kernlark.options.terms import subterms
+from kernlark.prove import proof
 from kernlark.prove.dataflow import LeanText
+from kernlark.prove.equivalence import Equivalence
 from kernlark.prove.equivalence.far_starts import guess_starts
 from kernlark.prove.equivalence.search import Unfinished, summary
 from kernlark.prove.float32.reducer import Reducer
 from kernlark.prove.float32.seals import elementwise_sums
 from kernlark.prove.float32.search import prove_equivalence
-from kernlark.prove.outline import outline
-from kernlark.prove.proof import Proof, lean_file, summaries
+from kernlark.prove.proof import Proof
 from kernlark.prove.reduction import Reduction
-from kernlark.prove.reduction_text import reduction_text
 
 
 @dataclass(frozen=True)
@@ -102,6 +102,5 @@ def _finished(translation: Translation, form: Form, reduction: Reduction, deadli
 def joined_proof(
     stated: Translation, form: Form, starts: tuple[Start, ...], reduction: Reduction, equivalence: LeanText
 ) -> Proof:
-    stages = summaries(reduction) | {"equivalence": summary(stated)}
-    text = lean_file(reduction_text(stated, reduction), equivalence)
-    return Proof(text, (), stages, starts, form, outline(stated, reduction.plans))
+    found = Equivalence(equivalence, (), summary(stated), starts)
+    return replace(proof.joined_proof(stated, reduction, found), form=form)
