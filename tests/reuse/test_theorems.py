@@ -54,6 +54,12 @@ def test_an_edit_to_either_kernel_leaves_the_other_one_checked(kept, tmp_path):
         accept(racy, proof, Deadline.after(600), earlier=earlier)
     assert earlier.unchanged_steps() == [1]
 
+    # With a block too few, the cache knows each theorem about a launch. They are about another task.
+    short = statement.replace("Statement.code0 (Dim3.mk (nat_lit 8)", "Statement.code0 (Dim3.mk (nat_lit 7)")
+    assert short != statement
+    with pytest.raises(RejectedError):
+        accept(short, proof, Deadline.after(600), earlier=Earlier(kept, [0, 1]))
+
 
 def test_a_key_follows_what_names_stand_for_and_not_the_names(tmp_path):
     def key(name, value, levels=()):
